@@ -1,0 +1,22 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: omnebula-bootstrap-system
+namePrefix: omnebula-bootstrap-
+labels:
+  - includeSelectors: true
+    pairs:
+      cluster.x-k8s.io/provider: bootstrap-omnebula
+resources:
+  - ../base
+  - crd # generated
+  - rbac/role.yaml # generated
+images:
+  - name: manager
+    newName: omnebula-bootstrap
+patches:
+  - target:
+      kind: Deployment
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/args/0
+        value: --provider=bootstrap

@@ -1,0 +1,23 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: omnebula-control-plane-system
+namePrefix: omnebula-control-plane-
+labels:
+  - includeSelectors: true
+    pairs:
+      cluster.x-k8s.io/provider: control-plane-omnebula
+resources:
+  - ../base
+  - crd # generated
+  - rbac/role.yaml # generated
+  - protection.yaml
+images:
+  - name: manager
+    newName: omnebula-controlplane
+patches:
+  - target:
+      kind: Deployment
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/args/0
+        value: --provider=control-plane

@@ -1,0 +1,12 @@
+# Set the manager's requests and limits.
+- op: add
+  path: /spec/patches/-
+  value:
+    target:
+      kind: Deployment
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/resources
+        value:
+          requests: {cpu: 200m, memory: 256Mi}
+          limits: {memory: 1Gi}

@@ -1,0 +1,183 @@
+package omnicontrolplane
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/cosi-project/runtime/pkg/resource"
+	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/omni"
+	"github.com/omnebula/omnebula/internal/omnitemplate"
+	"github.com/omnebula/omnebula/internal/ownership"
+	"github.com/omnebula/omnebula/internal/progress"
+)
+
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments,verbs=patch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinesets,verbs=list;patch
+
+// adopting reports whether the control plane is to take over a cluster that has not been its own yet.
+func adopting(p *pass, remote omni.Reader) bool {
+	if p.controlPlane.Spec.Adopt == nil || p.controlPlane.Annotations[controlplanev1.ClusterUUIDAnnotation] != "" {
+		return false
+	}
+	hooked := p.objects.machinesWhere(func(machine *clusterv1.Machine) bool { return machine.Annotations[controlplanev1.MemberHook] != "" })
+	return p.controlPlane.Spec.OwnerID == "" || (len(hooked) == 0 && !observeRemote(remote, ownerOf(p.controlPlane)).exists)
+}
+
+func ownerOf(controlPlane *controlplanev1.OmniControlPlane) omnitemplate.Owner {
+	return omnitemplate.Owner{Cluster: omniClusterName(controlPlane), Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}
+}
+
+// adopt takes the place of a whole pass until the cluster has our mark, and so always returns a wait or an
+// error. The owner ID is stored only once nothing stands in the way: without it, no machine gets join data.
+func (r *reconciler) adopt(ctx context.Context, p *pass, session *omni.Session) (outcome error) {
+	defer func() {
+		progress.Report(p.controlPlane, controlplanev1.AdoptedCondition, controlplanev1.AdoptedCondition, outcome)
+	}()
+	if isDeleting(p.controlPlane) || isDeleting(p.cluster) {
+		return giveUpAdoption(p)
+	}
+	nodes, err := r.adoptedNodes(ctx, p)
+	if err != nil {
+		return err
+	}
+	if p.sources = r.readSources(ctx, p); p.sources.unread != nil {
+		return p.sources.unread
+	}
+	if _, err := r.planTakeover(p, session, nodes); err != nil {
+		return err
+	}
+	if err := r.claim(ctx, p.controlPlane, session); err != nil {
+		return err
+	}
+	changes, err := r.planTakeover(p, session, nodes)
+	if err != nil || len(changes) == 0 {
+		return cmp.Or(err, syncing())
+	}
+	// A failure on one machine does not stop write, and the last change is the one that commits.
+	last := len(changes) - 1
+	if err := r.write(ctx, p, session, changes[:last]); err != nil {
+		return err
+	}
+	if err := r.write(ctx, p, session, changes[last:]); err != nil {
+		return err
+	}
+	r.events.Eventf(p.controlPlane, nil, corev1.EventTypeNormal, "ClusterAdopted", "Adopt", "Took over cluster %s in Omni", p.owner.Cluster)
+	return syncing()
+}
+
+// keepAdoptionDeletable sees to it that a deletion resumes the workers, whatever the policy and the state of
+// Omni: core deletes no paused MachineDeployment. That takes a finalizer before there is an owner ID.
+func (r *reconciler) keepAdoptionDeletable(ctx context.Context, p *pass) error {
+	switch {
+	case p.controlPlane.Spec.Adopt == nil:
+		return nil
+	case isDeleting(p.controlPlane) || isDeleting(p.cluster):
+		return r.resumeWorkers(ctx, p)
+	}
+	before := p.controlPlane.DeepCopy()
+	if !controllerutil.AddFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer) {
+		return nil
+	}
+	return r.client.Patch(ctx, p.controlPlane, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// giveUpAdoption lets the objects be deleted. Nothing in Omni is theirs to remove.
+func giveUpAdoption(p *pass) error {
+	if isDeleting(p.controlPlane) {
+		controllerutil.RemoveFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer)
+	}
+	return progress.Waitf(clusterv1.DeletingReason, "the Cluster is being deleted, so nothing is taken over")
+}
+
+func (r *reconciler) planTakeover(p *pass, session *omni.Session, nodes []omnitemplate.Node) ([]omnitemplate.Change, error) {
+	p.owner = ownerOf(p.controlPlane)
+	input := templateInput(p, session)
+	input.Nodes, input.KubernetesVersion, input.Settings.Talos = nodes, p.controlPlane.Spec.Version, p.controlPlane.Spec.Talos
+	template, err := omnitemplate.Render(input)
+	var desired []resource.Resource
+	if err == nil {
+		desired, err = r.memoryOf(p.controlPlane).resourcesOf(template)
+	}
+	if err != nil {
+		return nil, progress.Waitf(shared.AdoptionPendingReason, "nothing is taken over until this is put right: %v", err)
+	}
+	changes, objections := p.owner.Takeover(desired, session, *p.controlPlane.Spec.Adopt)
+	if len(objections) > 0 {
+		return nil, progress.Waitf(shared.AdoptionRefusedReason, "nothing is taken over: %s; run omnebula adopt again", progress.List(objections))
+	}
+	if cluster := omni.Get[*omnires.Cluster](session, p.owner.Cluster); cluster != nil {
+		if _, locked := cluster.Metadata().Annotations().Get(omnires.ClusterLocked); locked {
+			return nil, progress.Waitf(controlplanev1.ClusterLockedReason, "waiting for cluster %s to be unlocked in Omni", p.owner.Cluster)
+		}
+	}
+	return changes, nil
+}
+
+// finishAdoption does what is left once the cluster has our mark, and keeps the Adopted condition.
+func (r *reconciler) finishAdoption(ctx context.Context, p *pass, remote omni.Reader) error {
+	if p.controlPlane.Spec.Adopt == nil {
+		return nil
+	}
+	outcome := r.resumeWorkers(ctx, p)
+	if outcome == nil && p.remote.exists && !p.members.Ending {
+		outcome = r.matchNodes(ctx, p, remote)
+	}
+	if p.remote.foreign {
+		outcome = progress.Waitf(shared.AdoptionRefusedReason, "cluster %s has since been taken over by someone else", p.owner.Cluster)
+	}
+	progress.Report(p.controlPlane, controlplanev1.AdoptedCondition, controlplanev1.AdoptedCondition, outcome)
+	return outcome
+}
+
+// resumeWorkers lifts the pause that adopted MachineDeployments start with, after that of their MachineSets.
+func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
+	var paused []client.Object
+	for _, deployment := range p.objects.deployments {
+		if pausedForAdoption(deployment) {
+			paused = append(paused, deployment.DeepCopy())
+		}
+	}
+	if len(paused) == 0 {
+		return nil
+	}
+	machineSets, err := r.machineSets(ctx, p)
+	if err != nil {
+		return err
+	}
+	for _, set := range machineSets {
+		if err := r.resume(ctx, set); err != nil {
+			return err
+		}
+	}
+	for _, deployment := range paused {
+		if err := r.resume(ctx, deployment); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pausedForAdoption(obj client.Object) bool {
+	return obj.GetAnnotations()[clusterv1.PausedAnnotation] == shared.AdoptionPause
+}
+
+func (r *reconciler) resume(ctx context.Context, obj client.Object) error {
+	if !pausedForAdoption(obj) {
+		return nil
+	}
+	before := obj.DeepCopyObject().(client.Object)
+	delete(obj.GetAnnotations(), clusterv1.PausedAnnotation)
+	if err := r.client.Patch(ctx, obj, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("resuming %s: %w", obj.GetName(), err)
+	}
+	return nil
+}

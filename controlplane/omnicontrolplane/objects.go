@@ -1,0 +1,92 @@
+package omnicontrolplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/ownership"
+)
+
+// objects are a cluster's Kubernetes objects, by name. They are the cache's own: copy before changing one.
+type objects struct {
+	machines    map[string]*clusterv1.Machine
+	deployments map[string]*clusterv1.MachineDeployment
+	sets        map[string]*clusterv1.MachineSet
+	configs     map[string]*bootstrapv1.OmniConfig
+}
+
+func listObjects(ctx context.Context, cache client.Reader, controlPlane *controlplanev1.OmniControlPlane) (objects, error) {
+	machines, deployments, configs := &clusterv1.MachineList{}, &clusterv1.MachineDeploymentList{}, &bootstrapv1.OmniConfigList{}
+	sets := &clusterv1.MachineSetList{}
+	options := []client.ListOption{
+		client.InNamespace(controlPlane.Namespace),
+		client.MatchingFields{byCluster: ownership.ClusterName(controlPlane)},
+		client.UnsafeDisableDeepCopy,
+	}
+	err := errors.Join(cache.List(ctx, machines, options...), cache.List(ctx, deployments, options...),
+		cache.List(ctx, sets, options...), cache.List(ctx, configs, options...))
+	if err != nil {
+		return objects{}, fmt.Errorf("listing the cluster's objects: %w", err)
+	}
+	return objects{
+		machines: byName(machines.Items), deployments: byName(deployments.Items),
+		sets: byName(sets.Items), configs: byName(withHostSettings(configs.Items)),
+	}, nil
+}
+
+func byName[T any, P interface {
+	*T
+	client.Object
+}](items []T) map[string]P {
+	named := make(map[string]P, len(items))
+	for i := range items {
+		item := P(&items[i])
+		named[item.GetName()] = item
+	}
+	return named
+}
+
+// configOf returns the Machine's OmniConfig, or nil.
+func (o objects) configOf(machine *clusterv1.Machine) *bootstrapv1.OmniConfig {
+	return o.configs[bootstrapv1.NameOfOmniConfig(machine)]
+}
+
+// deploymentOf returns the Machine's MachineDeployment, or nil.
+func (o objects) deploymentOf(machine *clusterv1.Machine) *clusterv1.MachineDeployment {
+	return o.deployments[machine.Labels[clusterv1.MachineDeploymentNameLabel]]
+}
+
+func (o objects) controlPlaneMachines() []*clusterv1.Machine {
+	return o.machinesWhere(util.IsControlPlaneMachine)
+}
+
+func (o objects) workers() []*clusterv1.Machine {
+	return o.machinesWhere(func(machine *clusterv1.Machine) bool { return !util.IsControlPlaneMachine(machine) })
+}
+
+func (o objects) machinesWhere(keep func(*clusterv1.Machine) bool) []*clusterv1.Machine {
+	var kept []*clusterv1.Machine
+	for _, machine := range o.machines {
+		if keep(machine) {
+			kept = append(kept, machine)
+		}
+	}
+	return kept
+}
+
+func machineNames(machines []*clusterv1.Machine) []string {
+	names := make([]string, len(machines))
+	for i, machine := range machines {
+		names[i] = machine.Name
+	}
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,133 @@
+package opennebula
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/ownership"
+	"github.com/omnebula/omnebula/internal/progress"
+	"github.com/omnebula/omnebula/internal/provider"
+)
+
+// machineReconciler keeps exactly one VM for each OpenNebulaMachine, and none after it.
+type machineReconciler struct {
+	client   client.Client
+	live     client.Reader
+	pool     *sessionPool
+	images   *imageImporter
+	options  provider.Options
+	timing   Timing
+	memories memories
+}
+
+// owners are the Cluster API objects above a machine. Either may be missing.
+type owners struct {
+	cluster *clusterv1.Cluster
+	machine *clusterv1.Machine
+}
+
+func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	m := &infrav1.OpenNebulaMachine{}
+	if err := r.client.Get(ctx, req.NamespacedName, m); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.memories.forget(req.NamespacedName)
+		}
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if !r.options.Watches(m) || (isDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OpenNebulaMachineFinalizer)) {
+		return ctrl.Result{}, nil
+	}
+	stored := m.Status.DeepCopy()
+	owners, err := r.ownersOf(ctx, m)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if handsOff, err := ownership.HandsOff(ctx, r.client, owners.cluster, m); handsOff {
+		// Another manager may act for the machine meanwhile, so what this one has seen no longer counts.
+		r.memories.forget(req.NamespacedName)
+		return progress.Result(err)
+	}
+	if err := r.claim(ctx, m); err != nil {
+		return progress.Result(client.IgnoreNotFound(err))
+	}
+
+	found := r.converge(ctx, m, owners)
+	if found.released {
+		if found.outcome = r.releaseAddresses(ctx, m, found.vmStays); found.outcome == nil {
+			return progress.Result(client.IgnoreNotFound(r.save(ctx, m, func() {
+				controllerutil.RemoveFinalizer(m, infrav1.OpenNebulaMachineFinalizer)
+			})))
+		}
+	}
+	setMachineStatus(m, owners.machine, found)
+	return progress.Result(found.outcome, found.cleanup, r.saveStatus(ctx, m, stored))
+}
+
+func (r *machineReconciler) ownersOf(ctx context.Context, m *infrav1.OpenNebulaMachine) (owners, error) {
+	var found owners
+	var err error
+	if name := ownership.OwnerName(m, "Machine"); name != "" {
+		machine := &clusterv1.Machine{}
+		switch err := r.client.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: name}, machine); {
+		case err == nil:
+			found.machine = machine
+		case !apierrors.IsNotFound(err):
+			return found, fmt.Errorf("reading Machine %s: %w", name, err)
+		}
+	}
+	found.cluster, err = ownership.ClusterOf(ctx, r.client, m)
+	return found, err
+}
+
+// claim stores the finalizer and the owner ID, which must both precede the first remote effect.
+func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OpenNebulaMachine) error {
+	return r.save(ctx, m, func() {
+		controllerutil.AddFinalizer(m, infrav1.OpenNebulaMachineFinalizer)
+		if m.Spec.OwnerID == "" {
+			m.Spec.OwnerID = ownership.NewID()
+		}
+	})
+}
+
+// save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
+func (r *machineReconciler) save(ctx context.Context, m *infrav1.OpenNebulaMachine, change func()) error {
+	return r.patch(ctx, m, change, lockedPatch)
+}
+
+// record writes the outcome of a call, which holds however the object has changed meanwhile.
+func (r *machineReconciler) record(ctx context.Context, m *infrav1.OpenNebulaMachine, change func()) error {
+	return r.patch(ctx, m, change, client.MergeFrom)
+}
+
+func (r *machineReconciler) patch(ctx context.Context, m *infrav1.OpenNebulaMachine, change func(), from func(client.Object) client.Patch) error {
+	before := m.DeepCopy()
+	if change(); equality.Semantic.DeepEqual(before, m) {
+		return nil
+	}
+	if err := r.client.Patch(ctx, m, from(before)); err != nil {
+		*m = *before
+		return fmt.Errorf("saving the OpenNebulaMachine: %w", err)
+	}
+	return nil
+}
+
+func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenNebulaMachine, stored *infrav1.OpenNebulaMachineStatus) error {
+	if equality.Semantic.DeepEqual(stored, &m.Status) {
+		return nil
+	}
+	before := m.DeepCopy()
+	before.Status = *stored
+	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, lockedPatch(before)))
+}
+
+func isDeleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
+
+func markOf(m *infrav1.OpenNebulaMachine) string { return ownership.Mark(m, m.Spec.OwnerID) }

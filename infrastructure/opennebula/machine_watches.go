@@ -1,0 +1,70 @@
+package opennebula
+
+import (
+	"context"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/ownership"
+)
+
+const markIndex = "omnebula.mark"
+
+var specOrHooksChanged = predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+
+func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
+	err := mgr.GetFieldIndexer().IndexField(ctx, &infrav1.OpenNebulaMachine{}, markIndex, func(obj client.Object) []string {
+		if m, ok := obj.(*infrav1.OpenNebulaMachine); ok && m.Spec.OwnerID != "" {
+			return []string{markOf(m)}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	clusterToMachines := func(ctx context.Context, cluster client.Object) []ctrl.Request {
+		return r.machinesMatching(ctx, cluster.GetNamespace(), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.GetName()})
+	}
+	machineToInfrastructure := util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("OpenNebulaMachine"))
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&infrav1.OpenNebulaMachine{}).
+		WithOptions(r.options.Controller()).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(machineToInfrastructure), builder.WithPredicates(predicate.Or(specOrHooksChanged, nodeJoined))).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(clusterToMachines), builder.WithPredicates(clusterGateChanged)).
+		Watches(&infrav1.OpenNebulaImage{}, r.images.waitingMachines()).
+		WatchesRawSource(r.pool.Source(r.machinesConcerned)).
+		Complete(r)
+}
+
+// machinesConcerned maps the labels of changed VMs to their machines, so a change wakes no others.
+func (r *machineReconciler) machinesConcerned(ctx context.Context, conn client.ObjectKey, labels []string) []ctrl.Request {
+	if len(labels) == 0 {
+		requests, err := connection.Users(ctx, r.client, &infrav1.OpenNebulaMachineList{}, conn)
+		return connection.OrLog(ctx, requests, err)
+	}
+	var requests []ctrl.Request
+	for _, label := range labels {
+		if ownership.IsMark(label) {
+			requests = append(requests, r.machinesMatching(ctx, conn.Namespace, client.MatchingFields{markIndex: label})...)
+		}
+	}
+	return requests
+}
+
+func (r *machineReconciler) machinesMatching(ctx context.Context, namespace string, selector client.ListOption) []ctrl.Request {
+	var list infrav1.OpenNebulaMachineList
+	err := r.client.List(ctx, &list, client.InNamespace(namespace), selector, client.UnsafeDisableDeepCopy)
+	requests := make([]ctrl.Request, len(list.Items))
+	for i := range list.Items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+	}
+	return connection.OrLog(ctx, requests, err)
+}

@@ -1,0 +1,5 @@
+---
+# Kept byte for byte.
+machine:
+  nodeLabels:   {site: eu}
+

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/doctor"
+	"github.com/omnebula/omnebula/internal/manifest"
+	"github.com/omnebula/omnebula/internal/offline"
+	"github.com/omnebula/omnebula/internal/scaffold"
+)
+
+const managementClusterTimeout = 30 * time.Second
+
+type doctorFlags struct {
+	paths                          []string
+	kubeconfig, context, namespace string
+	allNamespaces                  bool
+	format                         *outputFormat
+}
+
+func newDoctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [-f FILE|DIR|-]",
+		Short: "Ask OpenNebula and Omni whether clusters could be made, and create nothing",
+		Long: `Check connections, versions, rights, templates, images, networks, free leases and quotas against what the
+objects need. The objects are those of the manifests, or without -f those of a management cluster.
+
+A Secret that the manifests lack is taken from ONE_AUTH or OMNI_SERVICE_ACCOUNT_KEY, if ONE_XMLRPC or
+OMNI_ENDPOINT is the connection's endpoint.
+
+Exit code: 0 nothing failed, 1 a check failed, 2 invalid manifests or could not check.`,
+		Example: "  omnebula doctor -f clusters/prod\n  omnebula doctor --context management -n prod -o json",
+	}
+	flags := doctorFlags{format: addOutputFlag(cmd)}
+	cmd.Flags().StringArrayVarP(&flags.paths, "filename", "f", nil, "a file, a directory (read to any depth), or - for standard input; can be repeated")
+	cmd.Flags().StringVar(&flags.kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig (default: as kubectl)")
+	cmd.Flags().StringVar(&flags.context, "context", "", "the kubeconfig's context")
+	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "", "the namespace to check; with -f, that of objects that name none")
+	cmd.Flags().BoolVarP(&flags.allNamespaces, "all-namespaces", "A", false, "check every namespace of the management cluster")
+	usage := func(cmd *cobra.Command, err error) error { return exitError{exitTrouble, usageError(cmd, err)} }
+	cmd.SetFlagErrorFunc(usage)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 0:
+			return usage(cmd, errors.New("name each file or directory with -f"))
+		case len(flags.paths) > 0 && (flags.kubeconfig != "" || flags.context != "" || flags.allNamespaces):
+			return usage(cmd, errors.New("check either manifests (-f) or a management cluster (--kubeconfig, --context, -A)"))
+		}
+		report, err := flags.run(cmd)
+		switch {
+		case err != nil:
+			return exitError{exitTrouble, err}
+		case report.Count(doctor.Fail) > 0:
+			cmd.SilenceErrors = true
+			return exitError{exitNo, errAnswerIsNo}
+		default:
+			return nil
+		}
+	}
+	return cmd
+}
+
+func (f *doctorFlags) run(cmd *cobra.Command) (*doctor.Report, error) {
+	read := f.readCluster
+	if len(f.paths) > 0 {
+		read = f.readManifests
+	}
+	objects, place, err := read(cmd)
+	if err != nil {
+		return nil, err
+	}
+	report := doctor.Run(cmd.Context(), objects, doctor.Options{
+		OpenNebula: fallbackFrom("ONE_XMLRPC", "ONE_AUTH"), Omni: fallbackFrom("OMNI_ENDPOINT", "OMNI_SERVICE_ACCOUNT_KEY"),
+	})
+	switch {
+	case cmd.Context().Err() != nil:
+		return nil, cmd.Context().Err()
+	case len(report.Results) == 0:
+		return nil, fmt.Errorf("there is nothing to check in %s: no OpenNebulaConnection and no OmniConnection", place)
+	case *f.format == jsonOutput:
+		return report, printJSON(cmd, report)
+	default:
+		return report, printf(cmd, "%s", report.Text(wantsColor(cmd.OutOrStdout())))
+	}
+}
+
+func (f *doctorFlags) readManifests(cmd *cobra.Command) (objects *doctor.Objects, place string, err error) {
+	namespace := cmp.Or(f.namespace, "default")
+	documents, problems := manifest.Read(scaffold.WithSecrets(f.paths), cmd.InOrStdin())
+	checked, err := offline.Load(cmd.Context(), documents, offline.Options{Namespace: namespace, Incomplete: len(problems) > 0})
+	if err == nil {
+		err = append(problems, checked.Problems...).Err()
+	}
+	if err == nil {
+		objects, err = doctor.FromDocuments(documents, namespace)
+	}
+	return objects, strings.Join(f.paths, ", "), err
+}
+
+func (f *doctorFlags) readCluster(cmd *cobra.Command) (objects *doctor.Objects, place string, err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("name manifests with -f, or a management cluster with --kubeconfig")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	namespace, _, err := loader.Namespace()
+	if err != nil {
+		return nil, "", err
+	}
+	namespace = cmp.Or(f.namespace, namespace)
+	if place = "namespace " + namespace; f.allNamespaces {
+		namespace, place = "", "any namespace"
+	}
+	config.Timeout, config.WarningHandlerWithContext = managementClusterTimeout, rest.NoWarnings{}
+	c, err := client.New(config, client.Options{})
+	if err == nil {
+		objects, err = doctor.FromCluster(cmd.Context(), c, namespace)
+	}
+	return objects, place, err
+}
+
+func fallbackFrom(endpoint, credential string) doctor.Fallback {
+	return doctor.Fallback{Endpoint: connection.CleanText(os.Getenv(endpoint)), Credential: os.Getenv(credential), Source: endpoint + " and " + credential}
+}
+
+func wantsColor(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,69 @@
+package ownership
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/paused"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// deleteForMoveAnnotation is clusterctl's; its package is too heavy to import for one constant.
+const deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
+
+// MovedAway reports whether clusterctl has copied the object to another management cluster and is
+// deleting this one. What it made belongs to the copy.
+func MovedAway(obj metav1.Object) bool {
+	_, found := obj.GetAnnotations()[deleteForMoveAnnotation]
+	return found
+}
+
+// HandsOff reports whether the reconcile must end here, before deletion is even considered, and keeps
+// the Paused condition. The cluster may be nil. A new observedGeneration in it is left for the caller to save.
+func HandsOff(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, obj paused.ConditionSetter) (bool, error) {
+	if MovedAway(obj) || (cluster != nil && MovedAway(cluster)) {
+		return true, nil
+	}
+	isPaused, _, err := paused.EnsurePausedCondition(ctx, c, cluster, obj)
+	return isPaused || err != nil, err
+}
+
+// ClusterOf returns the Cluster that the object's cluster-name label or owner reference names, or nil
+// if there is none.
+func ClusterOf(ctx context.Context, c client.Reader, obj metav1.Object) (*clusterv1.Cluster, error) {
+	name := ClusterName(obj)
+	if name == "" {
+		return nil, nil
+	}
+	cluster := &clusterv1.Cluster{}
+	err := c.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}, cluster)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading Cluster %s: %w", name, err)
+	}
+	return cluster, nil
+}
+
+// ClusterName returns the name of the Cluster that the object belongs to, or "".
+func ClusterName(obj metav1.Object) string {
+	if name := OwnerName(obj, clusterv1.ClusterKind); name != "" {
+		return name
+	}
+	return obj.GetLabels()[clusterv1.ClusterNameLabel]
+}
+
+// OwnerName returns the name of the object's owner of the given Cluster API core kind, or "".
+func OwnerName(obj metav1.Object, kind string) string {
+	for _, ref := range obj.GetOwnerReferences() {
+		typeMeta := metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}
+		if ref.Kind == kind && typeMeta.GroupVersionKind().Group == clusterv1.GroupVersion.Group {
+			return ref.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,116 @@
+package teardown
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/kube"
+)
+
+const callLimit = 30 * time.Second
+
+// manager is a management cluster.
+type manager struct {
+	client.Client
+	target kube.Target
+	host   string
+}
+
+func connect(target kube.Target) (*manager, error) {
+	config, err := target.RESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = callLimit
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), controlplanev1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	c, err := client.New(config, client.Options{Scheme: scheme})
+	return &manager{Client: c, target: target, host: config.Host}, err
+}
+
+// cluster returns nil if there is none.
+func (m *manager) cluster(ctx context.Context, key types.NamespacedName) (*clusterv1.Cluster, error) {
+	cluster := &clusterv1.Cluster{}
+	switch err := m.Get(ctx, key, cluster); {
+	case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("asking %s: %w", m.target, err)
+	}
+	return cluster, nil
+}
+
+// subject is a cluster as its management cluster has it.
+type subject struct {
+	cluster *clusterv1.Cluster
+	// controlPlane is nil if it is another provider's, or gone.
+	controlPlane *controlplanev1.OmniControlPlane
+	machines     []clusterv1.Machine
+	// selfManaged means that the management cluster runs on these machines. others are then its other clusters.
+	selfManaged bool
+	others      []string
+}
+
+// parts reads what belongs to a cluster.
+func (m *manager) parts(ctx context.Context, cluster *clusterv1.Cluster) (subject, error) {
+	s := subject{cluster: cluster}
+	if name := controlplanev1.NameOfOmniControlPlane(cluster); name != "" {
+		controlPlane := &controlplanev1.OmniControlPlane{}
+		if err := m.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, controlPlane); err == nil {
+			s.controlPlane = controlPlane
+		} else if !apierrors.IsNotFound(err) {
+			return s, err
+		}
+	}
+	var machines clusterv1.MachineList
+	err := m.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+	s.machines = machines.Items
+	return s, err
+}
+
+// examine is parts, and also finds out whether the cluster manages itself.
+func (m *manager) examine(ctx context.Context, cluster *clusterv1.Cluster) (subject, error) {
+	s, err := m.parts(ctx, cluster)
+	if err != nil {
+		return s, err
+	}
+	var nodes corev1.NodeList
+	if err := m.List(ctx, &nodes); err != nil {
+		return s, fmt.Errorf("cannot tell whether the cluster manages itself (if it does not, `kubectl delete cluster` is safe): %w", err)
+	}
+	if s.selfManaged = runsOn(nodes.Items, s.machines); !s.selfManaged {
+		return s, nil
+	}
+	var all clusterv1.ClusterList
+	err = m.List(ctx, &all)
+	for _, other := range all.Items {
+		if other.UID != cluster.UID {
+			s.others = append(s.others, other.Namespace+"/"+other.Name)
+		}
+	}
+	return s, err
+}
+
+// runsOn tells whether one of the nodes is one of the machines. A provider ID is not enough: two OpenNebulas both
+// have a one://7.
+func runsOn(nodes []corev1.Node, machines []clusterv1.Machine) bool {
+	return slices.ContainsFunc(machines, func(machine clusterv1.Machine) bool {
+		return machine.Spec.ProviderID != "" && slices.ContainsFunc(nodes, func(node corev1.Node) bool {
+			return node.Spec.ProviderID == machine.Spec.ProviderID && (!machine.Status.NodeRef.IsDefined() || machine.Status.NodeRef.Name == node.Name)
+		})
+	})
+}

@@ -1,0 +1,167 @@
+package e2e_test
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/siderolabs/omni/client/pkg/template/operations"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/sandbox"
+	"github.com/omnebula/omnebula/test/e2e/framework"
+)
+
+const handMadeTemplate = `kind: Cluster
+name: legacy
+kubernetes: {version: %s}
+talos: {version: %s}
+patches:
+  - {name: Site Label, inline: {machine: {nodeLabels: {site: eu}}}}
+  - {name: pull, inline: {machine: {registries: {config: {r.example.com: {auth: {username: u, password: p}}}}}}}
+  - {name: ca, inline: {apiVersion: v1alpha1, kind: TrustedRootsConfig, name: site-ca, certificates: %q}}
+---
+kind: ControlPlane
+machines: [%s]
+---
+kind: Workers
+machines: [%[5]s]
+---
+kind: Machine
+name: %[5]s
+locked: true
+labels: {rack: a}
+`
+
+var _ = Describe("Adoption", Ordered, func() {
+	size := framework.Size{ControlPlane: 1, Workers: 1}
+	var (
+		omniName    string
+		heir, stale *framework.Cluster
+		before      framework.Snapshot
+	)
+	adopted := func(cluster *framework.Cluster) func(context.Context) (metav1.Condition, error) {
+		return box.Condition(cluster.ControlPlane(), controlplanev1.AdoptedCondition)
+	}
+
+	// expectOnlyMarksChanged waits until core has made the Machines its own, by when it would have replaced any.
+	expectOnlyMarksChanged := func(ctx SpecContext, cluster *framework.Cluster) {
+		GinkgoHelper()
+		Eventually(ctx, adopted(cluster)).Should(framework.BeTrueCondition())
+		Eventually(ctx, box.Condition(cluster.ControlPlane(), controlplanev1.SyncedCondition)).Should(framework.BeTrueCondition())
+		Eventually(ctx, box.Condition(cluster.Object(), clusterv1.ClusterAvailableCondition)).Should(framework.BeTrueCondition())
+		for _, object := range cluster.Manifest.OfKind("Machine") {
+			machine := &clusterv1.Machine{}
+			machine.Namespace, machine.Name = cluster.Namespace, object.GetName()
+			for _, condition := range []string{clusterv1.MachineAvailableCondition, clusterv1.MachineUpToDateCondition} {
+				Eventually(ctx, box.Condition(machine, condition)).Should(framework.BeTrueCondition(), machine.Name)
+			}
+		}
+		Expect(cluster.Machines(ctx)).To(And(HaveLen(size.Total()), HaveEach(HaveField("OwnerReferences", HaveLen(1)))))
+		after := box.Snapshot(ctx)
+		Expect(after.Rest).To(BeComparableTo(before.Rest))
+		for name, mark := range before.Marks {
+			Expect(after.Marks[name]).NotTo(Equal(mark), "the mark of %s", name)
+		}
+	}
+
+	It("reads an orphaned cluster with its VMs, and writes nothing", func(ctx SpecContext) {
+		cluster := box.NewCluster(ctx, "prod", size)
+		cluster.Manifest.EditControlPlane(func(spec *controlplanev1.OmniControlPlaneSpec) {
+			spec.DeletePolicy.Orphan = true
+			spec.Patches = []bootstrapv1.Patch{inlinePatch("site", `{"machine": {"nodeLabels": {"site": "eu"}}}`)}
+		})
+		cluster.Apply(ctx)
+		cluster.WaitAvailable(ctx, size)
+		omniName, before = cluster.OmniName(), box.Snapshot(ctx)
+		cluster.Delete(ctx)
+
+		heir, stale = box.Cluster(box.NewNamespace(ctx, "heir"), "prod"), box.Cluster(box.NewNamespace(ctx, "stale"), "prod")
+		heir.Adopt(ctx, omniName, "--opennebula")
+		stale.Adopt(ctx, omniName, "--opennebula")
+		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
+	})
+
+	It("does nothing while a Machine is missing", func(ctx SpecContext) {
+		Expect(box.Apply(ctx, slices.DeleteFunc(slices.Clone(heir.Manifest), func(object unstructured.Unstructured) bool {
+			return object.GetKind() == "Machine" && strings.Contains(object.GetName(), "-md-0-")
+		}))).To(Succeed())
+		heir.SetPaused(ctx, false)
+		Eventually(ctx, adopted(heir)).Should(framework.BeBlockedBy(shared.AdoptionPendingReason, "waiting for Machine prod-md-0-"))
+		Consistently(ctx, heir.Machines).WithTimeout(framework.Window / 3).Should(HaveLen(1))
+		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
+	})
+
+	It("changes only marks once all is applied", func(ctx SpecContext) {
+		Expect(box.Apply(ctx, heir.Manifest.OfKind("Machine"))).To(Succeed())
+		expectOnlyMarksChanged(ctx, heir)
+	})
+
+	It("is refused to a stale manifest, whose deletion removes nothing", func(ctx SpecContext) {
+		before = box.Snapshot(ctx)
+		stale.Apply(ctx)
+		stale.SetPaused(ctx, false)
+		Eventually(ctx, adopted(stale)).Should(framework.BeBlockedBy(shared.AdoptionRefusedReason, "taken over by someone else"))
+		Expect(box.Delete(ctx, stale.Manifest)).To(Succeed())
+		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
+	})
+
+	It("records on a deleted Machine that it has left, for a VM that has no mark yet", func(ctx SpecContext) {
+		machines := heir.Machines(ctx)
+		worker := &machines[slices.IndexFunc(machines, func(m clusterv1.Machine) bool { return strings.Contains(m.Name, "-md-0-") })]
+		id := worker.Annotations[controlplanev1.MemberHook]
+		box.Edit(ctx, worker, func() { controllerutil.AddFinalizer(worker, "example.com/hold") })
+		Expect(box.Client.Delete(ctx, worker)).To(Succeed())
+		Eventually(ctx, heir.Machines).Should(ContainElement(HaveField("Annotations", HaveKeyWithValue(controlplanev1.LeftAnnotation, id))))
+		box.Edit(ctx, worker, func() { controllerutil.RemoveFinalizer(worker, "example.com/hold") })
+		Eventually(ctx, heir.Machines).ShouldNot(ContainElement(HaveField("Name", worker.Name)))
+	})
+
+	It("leaves a cluster that scales, and that is deleted with its VMs", func(ctx SpecContext) {
+		Eventually(ctx, heir.Scale).WithArguments(framework.Size{ControlPlane: 1, Workers: 2}).Should(Succeed())
+		Eventually(ctx, heir.Machines).Should(And(HaveLen(3), HaveEach(HaveField("Status.NodeRef.Name", Not(BeEmpty())))))
+		Expect(box.Status(ctx).OmniMachines).To(And(HaveLen(3), HaveEach(HaveField("Cluster", omniName))))
+		heir.Delete(ctx)
+		box.ExpectNothingLeft(ctx)
+	})
+
+	It("takes over a cluster that Omni's own tools made of registered machines", func(ctx SpecContext) {
+		hosts := []sandbox.Host{{Name: "legacy-1"}, {Name: "legacy-2"}}
+		box.AddHosts(ctx, hosts...)
+		DeferCleanup(func(ctx SpecContext) { box.RemoveHosts(ctx, hosts...) })
+		ca, err := base64.StdEncoding.DecodeString(box.Env.Variables["OMNI_CA_BASE64"])
+		Expect(err).NotTo(HaveOccurred())
+		text := fmt.Sprintf(handMadeTemplate, box.Env.Variables["KUBERNETES_VERSION"], box.Env.Variables["TALOS_VERSION"], ca, hosts[0].ID(), hosts[1].ID())
+		file := filepath.Join(GinkgoT().TempDir(), "template.yaml")
+		Expect(os.WriteFile(file, []byte(text), 0o600)).To(Succeed())
+		omni := box.DialOmni()
+		defer omni.Close()
+		Expect(operations.SyncTemplate(ctx, strings.NewReader(text), GinkgoWriter, omni.State, operations.SyncOptions{}, nil)).To(Succeed())
+		Eventually(ctx, func() error {
+			return operations.StatusCluster(ctx, "legacy", GinkgoWriter, omni.State, operations.StatusOptions{Quiet: true})
+		}).Should(Succeed())
+		before = box.Snapshot(ctx)
+
+		cluster := box.Cluster(box.NewNamespace(ctx, "legacy"), "legacy")
+		cluster.Adopt(ctx, "--filename", file)
+		cluster.Apply(ctx)
+		cluster.SetPaused(ctx, false)
+		expectOnlyMarksChanged(ctx, cluster)
+		Expect(cluster.Nodes(ctx)).To(ConsistOf(HaveField("Spec.ProviderID", "omni://"+hosts[0].ID()), HaveField("Spec.ProviderID", "omni://"+hosts[1].ID())))
+
+		cluster.Delete(ctx)
+		Expect(box.Holdings(ctx)).To(And(HaveField("OmniClusters", BeEmpty()), HaveField("OmniLinks", HaveLen(len(hosts)))))
+	})
+})
