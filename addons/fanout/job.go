@@ -1,0 +1,137 @@
+package fanout
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/progress"
+	"github.com/omnebula/omnebula/internal/workload"
+)
+
+// taskFor returns the job that carries out a step. obj must be a copy that nothing changes.
+func (r *reconciler[O]) taskFor(obj O, s step, work Work) task {
+	return func(ctx context.Context, show func(*progress.Wait)) result {
+		job := &Job{Mark: workload.Mark(obj, obj.Delivery().OwnerID), Release: obj.DeliveryStatus().Cluster(s.cluster).Release}
+		access := workload.Access{Cluster: client.ObjectKey{Namespace: obj.GetNamespace(), Name: s.cluster}, Kubeconfig: s.kubeconfig}
+		var outcome error
+		switch s.action {
+		case reach:
+			_, outcome = r.pool.Get(ctx, access)
+		case remove:
+			outcome = r.remove(ctx, obj, access, job, show)
+		default:
+			outcome = r.inTurn(ctx, obj, access, job, show, work.Apply)
+		}
+		if progress.IgnoreWait(outcome) != nil && ctx.Err() == nil {
+			ctrl.LoggerFrom(ctx).Error(outcome, "A job failed", "action", s.action)
+		}
+		return result{outcome: outcome, release: job.Release}
+	}
+}
+
+func (r *reconciler[O]) remove(ctx context.Context, obj O, access workload.Access, job *Job, show func(*progress.Wait)) error {
+	if going, err := r.clusterIsGoing(ctx, access.Cluster); going || err != nil {
+		return err
+	}
+	removeWith := func(access workload.Access) error {
+		return r.inTurn(ctx, obj, access, job, show, func(ctx context.Context, job *Job) error { return r.kind.Driver.Remove(ctx, obj, job) })
+	}
+	outcome := removeWith(access)
+	if hasReason(outcome, addonsv1.KubeconfigUnavailableReason) && access.Kubeconfig.Name != "" {
+		// A named kubeconfig is often deleted together with its users.
+		outcome = removeWith(workload.Access{Cluster: access.Cluster})
+	}
+	if outcome == nil || hasReason(outcome, addonsv1.ClusterPausedReason) || apierrors.IsConflict(outcome) || ctx.Err() != nil {
+		return outcome
+	}
+	if obj.Delivery().DeletionPolicy == addonsv1.DeletionPolicyOrphan {
+		ctrl.LoggerFrom(ctx).Info("Orphaning without removing the mark", "cause", outcome.Error())
+		return nil
+	}
+	if hasReason(outcome, addonsv1.ClusterUnreachableReason) || hasReason(outcome, addonsv1.KubeconfigUnavailableReason) || hasReason(outcome, addonsv1.KubeconfigRefusedReason) {
+		wait := progress.AsWait(outcome)
+		return progress.Waitf(wait.Reason, "%s; to leave the cluster as it is, set deletionPolicy to Orphan", wait.Message).RetryAfter(wait.Retry)
+	}
+	return outcome
+}
+
+// clusterIsGoing asks the API server, as a removal cannot be undone. A cluster that is being deleted may be
+// meant to live on as an orphan, with its CNI; and a namespace is emptied kind by kind, in no useful order.
+func (r *reconciler[O]) clusterIsGoing(ctx context.Context, key client.ObjectKey) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	cluster, err := unpausedCluster(ctx, r.live, key)
+	if err != nil {
+		return false, err
+	}
+	namespace := &metav1.PartialObjectMetadata{}
+	namespace.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Namespace"))
+	if err := r.live.Get(ctx, client.ObjectKey{Name: key.Namespace}, namespace); err != nil {
+		return false, fmt.Errorf("reading namespace %s: %w", key.Namespace, err)
+	}
+	return !cluster.DeletionTimestamp.IsZero() || !namespace.DeletionTimestamp.IsZero(), nil
+}
+
+// inTurn calls do with the cluster's clients, under the driver's time-out. Time spent in a queue does not count.
+func (r *reconciler[O]) inTurn(ctx context.Context, obj O, access workload.Access, job *Job, show func(*progress.Wait), do func(context.Context, *Job) error) error {
+	leaveCluster, err := r.turns.in(access.Cluster).take(ctx)
+	if err != nil {
+		return err
+	}
+	defer leaveCluster()
+	if job.Cluster, err = r.pool.Get(ctx, access); err != nil {
+		return err
+	}
+	endCheck, err := r.turns.checks.take(ctx)
+	if err != nil {
+		return err
+	}
+	defer endCheck()
+	// The queue may have been long.
+	if err := r.stillUnpaused(ctx, r.cache, obj, access.Cluster); err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timeout := r.kind.Driver.Timeout(obj)
+	timer := time.AfterFunc(timeout, func() { cancel(context.DeadlineExceeded) })
+	defer timer.Stop()
+
+	var endOperation func()
+	defer func() {
+		if endOperation != nil {
+			endOperation()
+		}
+	}()
+	job.announce = func(ctx context.Context, doing *progress.Wait) (err error) {
+		if endOperation != nil {
+			show(doing)
+			return nil
+		}
+		endCheck()
+		leaveCluster()
+		timer.Stop()
+		endOperation, err = r.turns.operations.take(ctx)
+		timer.Reset(timeout)
+		if err != nil {
+			return err
+		}
+		show(doing)
+		return r.blockMove(ctx, obj, access.Cluster)
+	}
+	return do(ctx, job)
+}
+
+func hasReason(outcome error, reason string) bool {
+	wait := progress.AsWait(outcome)
+	return wait != nil && wait.Reason == reason
+}
