@@ -17,13 +17,11 @@ const messageBudget = 256 << 10
 // entryFor returns a cluster's entry in status, and whether it has one.
 func entryFor(s step, seen sighting, obj Object) (addonsv1.ClusterStatus, bool) {
 	earlier := obj.DeliveryStatus().Cluster(s.cluster)
-	// What status said of this generation stands until more is known, so a restart or a pause writes nothing.
+	// What status said of this generation stands until more is known, so a restart writes nothing.
 	stands := earlier.Name != "" && obj.DeliveryStatus().ObservedGeneration == obj.GetGeneration()
 	entry := addonsv1.ClusterStatus{Name: s.cluster, Release: earlier.Release}
 	var outcome error
 	switch {
-	case s.action == hold && hasReason(s.why, addonsv1.ClusterPausedReason) && stands && earlier.Ready:
-		return earlier, true
 	case s.why != nil:
 		outcome = s.why
 	case s.action == hold || s.action == forget:

@@ -53,7 +53,7 @@ func TestASelectorFollowsLabels(t *testing.T) {
 
 	r.patch(env.Client, r.cluster("west"), `{"metadata":{"labels":null}}`)
 	r.awaitReason(sync, addonsv1.NoClustersReason)
-	r.Expect(r.copyIn(west, "copy")()).Error().To(HaveOccurred())
+	r.Expect(r.copyIn(west, "copy")()).Error().To(MatchError(ContainSubstring("not found")))
 }
 
 func TestADeadClusterHoldsUpNoOtherAndNotItsOwnDeletion(t *testing.T) {
@@ -125,13 +125,13 @@ func TestANamedKubeconfig(t *testing.T) {
 	r.create(env.Client, &corev1.Secret{ObjectMeta: r.meta("other"), Data: map[string][]byte{"config": west.Kubeconfig}})
 	r.patch(env.Client, sync, `{"spec":{"clusterRef":{"name":"west"},"kubeconfigSecretRef":{"name":"other","key":"config"}}}`)
 	r.awaitReason(sync, clusterv1.ReadyReason)
-	r.Expect(r.copyIn(r.east, "copy")()).Error().To(HaveOccurred())
+	r.Expect(r.copyIn(r.east, "copy")()).Error().To(MatchError(ContainSubstring("not found")))
 	r.Expect(r.copyIn(west, "copy")()).To(holds("one"))
 
 	r.delete(env.Client, r.secret("other"))
 	r.delete(env.Client, sync)
 	r.awaitGone(env.Client, sync)
-	r.Expect(r.copyIn(west, "copy")()).Error().To(HaveOccurred())
+	r.Expect(r.copyIn(west, "copy")()).Error().To(MatchError(ContainSubstring("not found")))
 }
 
 func TestPauseComesBeforeChangeAndDeletion(t *testing.T) {
@@ -140,7 +140,6 @@ func TestPauseComesBeforeChangeAndDeletion(t *testing.T) {
 	sync := r.sync("copy", toProd)
 	r.awaitReason(sync, clusterv1.ReadyReason)
 	r.patch(env.Client, r.cluster("east"), `{"spec":{"paused":true}}`)
-	r.patch(env.Client, sync, `{"spec":{"syncInterval":"1s"}}`)
 	r.awaitReason(sync, addonsv1.ClusterPausedReason)
 
 	r.patch(env.Client, r.secret("source"), `{"stringData":{"token":"two"}}`)
@@ -152,7 +151,7 @@ func TestPauseComesBeforeChangeAndDeletion(t *testing.T) {
 
 	r.patch(env.Client, r.cluster("east"), `{"spec":{"paused":false}}`)
 	r.awaitGone(env.Client, sync)
-	r.Expect(r.copyIn(r.east, "copy")()).Error().To(HaveOccurred())
+	r.Expect(r.copyIn(r.east, "copy")()).Error().To(MatchError(ContainSubstring("not found")))
 }
 
 func TestAMoveWritesNothingToTheCluster(t *testing.T) {

@@ -130,7 +130,10 @@ func (r *rig) awaitGone(c client.Client, obj client.Object) {
 func (r *rig) copyIn(server *workloadtest.Server, name string) func() (*corev1.Secret, error) {
 	return func() (*corev1.Secret, error) {
 		found := r.secret(name)
-		return found, server.Client.Get(r.t.Context(), client.ObjectKeyFromObject(found), found)
+		if err := server.Client.Get(r.t.Context(), client.ObjectKeyFromObject(found), found); err != nil {
+			return nil, err
+		}
+		return found, nil
 	}
 }
 
