@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false
 
 LDFLAGS := -s -w
-PROVIDERS := infrastructure bootstrap controlplane
+PROVIDERS := infrastructure bootstrap controlplane addons
 TEST_TIMEOUT ?= 20m
 E2E_TIMEOUT ?= 60m
 E2E_PROCS ?= 3

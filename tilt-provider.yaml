@@ -23,3 +23,11 @@
     go_main: ./cmd/manager
     kustomize_folder: config/controlplane
     live_reload_deps: [go.mod, go.sum, api, cmd/manager, internal, controlplane]
+- name: addon-omnebula
+  config:
+    label: OmnebulaAddon
+    image: omnebula-addons
+    version: v0.1.99
+    go_main: ./cmd/manager
+    kustomize_folder: config/addons
+    live_reload_deps: [go.mod, go.sum, api, cmd/manager, internal, addons]

@@ -1,4 +1,4 @@
-# Set the manager's requests and limits.
+# Set the manager's requests and limits. They replace the shipped ones: the add-on provider's limit is 2Gi.
 - op: add
   path: /spec/patches/-
   value:

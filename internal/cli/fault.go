@@ -26,7 +26,7 @@ func newFault() *cobra.Command {
 		group("registry", "Break the registry that holds the images",
 			plainFault("down", "Fail every request", sandbox.RegistryDown{}),
 			textFault("lose-image REPOSITORY", "Hide an image, such as omnebula/manager", func(s string) sandbox.Fault { return sandbox.LoseImage{Repository: s} })),
-		textFault("kill core|infrastructure|bootstrap|control-plane", "Kill a manager as a crash would; it is restarted",
+		textFault("kill core|infrastructure|bootstrap|control-plane|addon", "Kill a manager as a crash would; it is restarted",
 			func(provider string) sandbox.Fault { return sandbox.KillProvider{Provider: provider} }),
 		&cobra.Command{
 			Use:   "clear",

@@ -76,6 +76,7 @@ var sources = []struct {
 	{clusterctlv1.InfrastructureProviderType, "config/infrastructure"},
 	{clusterctlv1.BootstrapProviderType, "config/bootstrap"},
 	{clusterctlv1.ControlPlaneProviderType, "config/controlplane"},
+	{clusterctlv1.AddonProviderType, "config/addons"},
 }
 
 // Providers renders all of Omnebula's providers.

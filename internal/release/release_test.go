@@ -40,7 +40,7 @@ func TestClusterctlReadsEveryProviderFromTheRepository(t *testing.T) {
 	g := NewWithT(t)
 	providers, err := release.Providers(release.Options{Version: "v0.1.7", Image: "example.com/manager"})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(providers).To(HaveLen(3))
+	g.Expect(providers).To(HaveLen(4))
 	dir := filepath.Join(t.TempDir(), "a folder #1")
 	g.Expect(release.WriteRepository(dir, providers)).To(Succeed())
 	clusterctl, err := config.New(t.Context(), filepath.Join(dir, release.ConfigFile))
@@ -66,7 +66,7 @@ func TestClusterctlReadsEveryProviderFromTheRepository(t *testing.T) {
 			g.Expect(deployments[0].Spec.Template.Spec.Containers).To(ConsistOf(And(
 				HaveField("Name", "manager"), HaveField("Args", ContainElements("--provider="+role, "--diagnostics-address=:8443")))))
 			expectBindingsToResolve(g, components.Objs(), deployments[0])
-			expectEveryCRD(g, components.Objs(), strings.ReplaceAll(role, "-", ""))
+			expectEveryCRD(g, components.Objs(), strings.NewReplacer("-", "", "addon", "addons").Replace(role))
 		})
 	}
 }

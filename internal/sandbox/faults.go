@@ -127,6 +127,6 @@ type (
 	RotateOmniKey struct{}
 )
 
-// KillProvider kills a manager as a crash would: "core", "infrastructure", "bootstrap" or "control-plane".
+// KillProvider kills a manager as a crash would: "core", "infrastructure", "bootstrap", "control-plane" or "addon".
 // It is then restarted.
 type KillProvider struct{ Provider string }

@@ -99,7 +99,7 @@ func TestFaults(t *testing.T) {
 	u.refused("count must be positive", "fault", "opennebula", "lose-reply", "--count", "0")
 	u.refused(`no method "Watch"`, "fault", "omni", "lose-reply", "Watch")
 	u.refused(`no Omni cluster "demo"`, "fault", "omni", "lock", "demo")
-	u.refused("choose one of bootstrap, control-plane", "fault", "kill", "all")
+	u.refused("choose one of addon, bootstrap, control-plane", "fault", "kill", "all")
 	u.refused("capi-controller-manager", "fault", "kill", "core")
 	u.Expect(u.status().Faults).To(BeEmpty())
 

@@ -82,7 +82,7 @@ var _ = Describe("A bundle", func() {
 			"--from-literal=OCI_USERNAME="+bundletest.User, "--from-literal=OCI_PASSWORD="+bundletest.Password)
 		kubectl(printed, "apply", "--server-side", "-f", "-")
 		kubectl("", "wait", "--for=condition=Ready", "--all-namespaces", "--all", "--timeout="+framework.Patience.String(),
-			"coreproviders,infrastructureproviders,bootstrapproviders,controlplaneproviders")
+			"coreproviders,infrastructureproviders,bootstrapproviders,controlplaneproviders,addonproviders")
 		expectImagesFrom(ctx, registry, gapped.Client, len(providers)+1)
 	})
 

@@ -20,7 +20,7 @@ import (
 var _ = Describe("A self-managed cluster", Ordered, Label("pivot"), func() {
 	const (
 		newKubernetes, newTalos = "v1.35.0", "v1.13.2"
-		managers                = 4
+		managers                = 5
 	)
 	var (
 		size = framework.Size{ControlPlane: 1, Workers: 1}

@@ -7,6 +7,7 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/omnebula/omnebula/addons"
 	"github.com/omnebula/omnebula/bootstrap"
 	"github.com/omnebula/omnebula/controlplane"
 	"github.com/omnebula/omnebula/infrastructure"
@@ -19,6 +20,7 @@ func Main() {
 		"infrastructure": {AddToScheme: infrastructure.AddToScheme, Setup: infrastructure.Setup},
 		"bootstrap":      {AddToScheme: bootstrap.AddToScheme, Setup: bootstrap.Setup},
 		"control-plane":  {AddToScheme: controlplane.AddToScheme, Setup: controlplane.Setup},
+		"addon":          {AddToScheme: addons.AddToScheme, Setup: addons.Setup},
 	})
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

@@ -6,3 +6,4 @@ resources:
   - infrastructure-omnebula.yaml
   - bootstrap-omnebula.yaml
   - control-plane-omnebula.yaml
+  - addon-omnebula.yaml

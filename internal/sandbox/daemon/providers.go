@@ -15,6 +15,7 @@ var deployments = map[string]client.ObjectKey{
 	"infrastructure": {Namespace: "omnebula-infrastructure-system", Name: "omnebula-infrastructure-controller-manager"},
 	"bootstrap":      {Namespace: "omnebula-bootstrap-system", Name: "omnebula-bootstrap-controller-manager"},
 	"control-plane":  {Namespace: "omnebula-control-plane-system", Name: "omnebula-control-plane-controller-manager"},
+	"addon":          {Namespace: "omnebula-addon-system", Name: "omnebula-addon-controller-manager"},
 }
 
 func (d *daemon) killProvider(_ context.Context, f sandbox.KillProvider) (undo, error) {

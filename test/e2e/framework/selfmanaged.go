@@ -75,7 +75,7 @@ func (s *Sandbox) NewManagementCluster(ctx context.Context) *ManagementCluster {
 func (s *Sandbox) Init(ctx context.Context) {
 	GinkgoHelper()
 	_, err := s.Clusterctl(ctx, nil, "init", "--wait-providers",
-		"--infrastructure", release.Name, "--bootstrap", release.Name, "--control-plane", release.Name)
+		"--infrastructure", release.Name, "--bootstrap", release.Name, "--control-plane", release.Name, "--addon", release.Name)
 	Expect(err).NotTo(HaveOccurred())
 }
 
