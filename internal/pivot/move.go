@@ -125,7 +125,13 @@ func (m *mover) pause(ctx context.Context, s *situation, p plan) error {
 	}
 	toMark, toUnmark := p.leaving.where(unmarked), s.departures().where(func(o object) bool { return !p.leaving.has(o) })
 	if len(toMark)+len(toUnmark) == 0 {
-		return awaitAll(restless(p.leaving.where(actsAlone)))
+		// What the source keeps is not paused, but may have begun something in a cluster before that was.
+		kept := p.copied.where(func(o object) bool { return !p.leaving.has(o) && hasAnnotation(o, clusterctlv1.BlockMoveAnnotation) })
+		waits := restless(p.leaving.where(actsAlone))
+		for _, o := range kept.sorted() {
+			waits = append(waits, unblocking(o))
+		}
+		return awaitAll(waits)
 	}
 	for _, o := range toMark.sorted() {
 		if err := m.source.amend(ctx, o, func(o object) { setMark(o, mark{Move: s.move, Step: leaving}) }); err != nil {
@@ -147,10 +153,14 @@ func restless(paused objects) []string {
 		if status, _ := conditionOf(o, clusterv1.PausedCondition); status == metav1.ConditionFalse {
 			found = append(found, fmt.Sprintf("the source's controllers to pause %s", keyOf(o)))
 		} else if hasAnnotation(o, clusterctlv1.BlockMoveAnnotation) {
-			found = append(found, fmt.Sprintf("%s to lose the annotation %s", keyOf(o), clusterctlv1.BlockMoveAnnotation))
+			found = append(found, unblocking(o))
 		}
 	}
 	return found
+}
+
+func unblocking(o object) string {
+	return fmt.Sprintf("%s to lose the annotation %s", keyOf(o), clusterctlv1.BlockMoveAnnotation)
 }
 
 // transfer returns nil once a look has shown the target to hold what the source holds.

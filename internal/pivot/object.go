@@ -96,12 +96,13 @@ func isDeleting(o object) bool { return o.GetDeletionTimestamp() != nil }
 
 // canBeShared says whether two management clusters may each have a copy of something that a Cluster owns.
 func canBeShared(o object) bool {
-	return slices.Contains([]schema.GroupKind{secretKind, configMapKind, imageKind}, kindOf(o)) || strings.HasSuffix(o.GetKind(), clusterv1.TemplateSuffix)
+	return slices.Contains([]schema.GroupKind{secretKind, configMapKind, imageKind}, kindOf(o)) || strings.HasSuffix(o.GetKind(), clusterv1.TemplateSuffix) ||
+		servesMany(o)
 }
 
 // actsAlone says whether the kind's controller may go on while a Cluster is paused.
 func actsAlone(o object) bool {
-	return slices.Contains([]schema.GroupKind{classKind, resourceSetKind, imageKind}, kindOf(o))
+	return slices.Contains([]schema.GroupKind{classKind, resourceSetKind, imageKind}, kindOf(o)) || isAddon(o)
 }
 
 func text(o object, path ...string) string {

@@ -26,6 +26,8 @@ type Options struct {
 	Dir string
 	// NodesOptional moves Machines that have no Node, as for a broken cluster that is moved only to be deleted.
 	NodesOptional bool
+	// WithoutAddons leaves the add-on provider's objects behind, and waits for none. Deleting a cluster needs none of them.
+	WithoutAddons bool
 	// Keep, if set, picks objects that stay in the source unless a moving cluster owns them. Those that
 	// the clusters need are copied.
 	Keep func(group, kind, namespace, name string) bool

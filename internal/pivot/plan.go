@@ -8,6 +8,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util/secret"
+
+	"github.com/omnebula/omnebula/internal/addonuse"
 )
 
 // plan divides the source's objects. It takes what clusterctl would, and also what those objects name.
@@ -26,10 +28,12 @@ type plan struct {
 type graph struct {
 	*situation
 	dependents map[key][]object
+	// uses are what an object needs without naming it.
+	uses map[key][]object
 }
 
 func (s *situation) plan(options Options) plan {
-	g := graph{situation: s, dependents: map[key][]object{}}
+	g := graph{situation: s, dependents: map[key][]object{}, uses: map[key][]object{}}
 	for _, o := range s.source {
 		for _, owner := range append(s.source.owners(o), s.source[s.softOwner(o)]) {
 			if owner != nil {
@@ -37,20 +41,24 @@ func (s *situation) plan(options Options) plan {
 			}
 		}
 	}
+	g.tieAddons()
 	staying := s.source.where(func(o object) bool { return isCluster(o) && !slices.Contains(s.clusters, o) })
 	p := plan{members: g.descendants(s.clusters)}
-	others := g.descendants(staying.sorted())
+	others := g.descendants(append(staying.sorted(), s.source.where(s.runsElsewhere).sorted()...))
+	// Tenants' instances and their passwords are all that ever leaves another namespace.
+	ordered := s.source.where(s.isTenants)
+	tenants := g.descendants(ordered.sorted())
 
 	kept := func(o object) bool {
 		return options.Keep != nil && !p.members.has(o) && options.Keep(kindOf(o).Group, o.GetKind(), o.GetNamespace(), o.GetName())
 	}
 	roots := maps.Clone(p.members)
 	if len(staying.where(s.inNamespace)) == 0 {
-		maps.Copy(roots, s.source.where(func(o object) bool { return !others.has(o) && !kept(o) && g.goesWithNamespace(o) }))
+		maps.Copy(roots, s.source.where(func(o object) bool { return !others.has(o) && !kept(o) && (ordered.has(o) || g.goesWithNamespace(o)) }))
 	}
 	p.copied = g.needs(roots, others)
 	p.needed = g.needs(s.source.where(func(o object) bool {
-		return !p.copied.has(o) || others.has(o) || !s.inNamespace(o) || s.hasRival(o) || kept(o)
+		return !p.copied.has(o) || others.has(o) || (!s.inNamespace(o) && !tenants.has(o)) || s.hasRival(o) || kept(o)
 	}), p.members)
 	p.leaving = p.copied.where(func(o object) bool { return !p.needed.has(o) })
 	return p
@@ -67,7 +75,7 @@ func (s *situation) hasRival(o object) bool {
 
 // softOwner returns the Cluster that an object belongs to by a label, a field or its name.
 func (s *situation) softOwner(o object) key {
-	if isCluster(o) {
+	if isCluster(o) || isInstance(o) {
 		return key{}
 	}
 	name := cmp.Or(text(o, "spec", "clusterName"), o.GetLabels()[clusterv1.ClusterNameLabel])
@@ -103,10 +111,10 @@ func (g graph) descendants(roots []object) objects {
 func (g graph) needs(roots, otherSide objects) objects {
 	return closure(roots.sorted(), func(o object) []object {
 		next := g.source.owners(o)
-		if kindOf(o) == classKind || kindOf(o) == resourceSetKind || g.labelled(o, clusterctlv1.ClusterctlMoveHierarchyLabel) {
+		if g.bringsParts(o) {
 			next = append(next, g.descendants([]object{o}).sorted()...)
 		}
-		next = slices.DeleteFunc(next, otherSide.has)
+		next = append(slices.DeleteFunc(next, otherSide.has), g.uses[keyOf(o)]...)
 		for _, ref := range referencesOf(o, g.kinds) {
 			if named := g.source.find(ref); named != nil {
 				next = append(next, named)
@@ -114,6 +122,12 @@ func (g graph) needs(roots, otherSide objects) objects {
 		}
 		return slices.DeleteFunc(next, isCluster)
 	})
+}
+
+// bringsParts is false for a plan: it owns its instances' records, which go with their Clusters.
+func (g graph) bringsParts(o object) bool {
+	return kindOf(o) == classKind || kindOf(o) == resourceSetKind ||
+		(kindOf(o) != addonuse.Plan && g.labelled(o, clusterctlv1.ClusterctlMoveHierarchyLabel))
 }
 
 func closure(roots []object, next func(object) []object) objects {

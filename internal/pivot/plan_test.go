@@ -2,6 +2,7 @@ package pivot
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -18,12 +19,15 @@ import (
 var groups = map[string]string{
 	"Secret": "", "ConfigMap": "", "Cluster": "cluster.x-k8s.io", "ClusterClass": "cluster.x-k8s.io", "MachineDeployment": "cluster.x-k8s.io",
 	"ClusterResourceSet": "addons.cluster.x-k8s.io", "ClusterResourceSetBinding": "addons.cluster.x-k8s.io",
+	"ClusterHelmRelease": "addons.cluster.x-k8s.io", "ClusterSecretSync": "addons.cluster.x-k8s.io", "KubeconfigExport": "addons.cluster.x-k8s.io",
+	"ServicePlan": "addons.cluster.x-k8s.io", "ServiceInstance": "addons.cluster.x-k8s.io",
 	"IPAddress": "ipam.cluster.x-k8s.io", "IPAddressClaim": "ipam.cluster.x-k8s.io", "InClusterIPPool": "ipam.cluster.x-k8s.io",
 	"OmniControlPlane": "controlplane.cluster.x-k8s.io", "OmniConnection": "controlplane.cluster.x-k8s.io",
 	"OpenNebulaMachineTemplate": "infrastructure.cluster.x-k8s.io",
 }
 
-// sketch makes a source from lines such as "Kind [namespace/]name < OwnerKind owner | spec".
+// sketch makes a source from lines such as "Kind [namespace/]name < OwnerKind owner | spec". A field of
+// the spec that is called metadata is added to the object's.
 func sketch(t *testing.T, moving []string, lines ...string) *situation {
 	s := &situation{namespace: "here", names: moving, source: objects{}, kinds: kinds{}}
 	named := func(text string) object {
@@ -39,6 +43,9 @@ func sketch(t *testing.T, moving []string, lines ...string) *situation {
 		o.SetName(name)
 		o.SetUID(types.UID(kind + name))
 		s.kinds[kindOf(o)] = kindInfo{}
+		if isAddon(o) {
+			s.kinds[kindOf(o)] = kindInfo{labels: map[string]string{clusterctlv1.ClusterctlMoveHierarchyLabel: ""}}
+		}
 		return o
 	}
 	for _, line := range lines {
@@ -52,6 +59,9 @@ func sketch(t *testing.T, moving []string, lines ...string) *situation {
 		}
 		spec := map[string]any{}
 		NewWithT(t).Expect(yaml.Unmarshal([]byte("{"+specText+"}"), &spec)).To(Succeed())
+		metadata, _ := spec["metadata"].(map[string]any)
+		maps.Copy(o.Object["metadata"].(map[string]any), metadata)
+		delete(spec, "metadata")
 		o.Object["spec"] = spec
 		if s.source.add(o); isCluster(o) && slices.Contains(moving, o.GetName()) {
 			s.clusters = append(s.clusters, o)

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
+
+	"github.com/omnebula/omnebula/internal/addonuse"
 )
 
 // Report is what a preflight found.
@@ -106,10 +108,15 @@ func (s *situation) judge(p plan, options Options) Report {
 		s.judgeSharing(&r, p, o)
 		s.judgeReferences(&r, o)
 		s.judgeName(&r, p, o)
+		s.judgeAddon(&r, o)
 	}
 	if len(s.source.where(func(o object) bool { return isCluster(o) && s.inNamespace(o) })) == len(s.clusters) {
 		for _, o := range s.source.where(s.inNamespace).sorted() {
-			if !p.copied.has(o) && o.GetName() != "kube-root-ca.crt" {
+			switch {
+			case p.copied.has(o) || o.GetName() == "kube-root-ca.crt":
+			case s.runsElsewhere(o):
+				r.note("%s stays behind, with its plan in namespace %s", keyOf(o), addonuse.PlanNamespace(o))
+			default:
 				r.note("%s stays behind, as no cluster owns or names it", keyOf(o))
 			}
 		}
@@ -125,6 +132,8 @@ func (s *situation) judgeSharing(r *Report, p plan, o object) {
 	case isFenced(o):
 		r.block("%s was given up by an interrupted clusterctl move, so another management cluster may have it", keyOf(o))
 	case p.leaving.has(o):
+	case s.splitAddon(o) != "":
+		r.block("%s %s", keyOf(o), s.splitAddon(o))
 	case isPool && len(s.source.where(func(other object) bool { return !p.leaving.has(other) && slices.Contains(s.source.owners(other), o) })) > 0:
 		r.block("%s also serves clusters that stay, and its two copies would give out the same addresses; move all of its users together", keyOf(o))
 	case p.members.has(o) && !canBeShared(o):

@@ -10,15 +10,24 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/addonuse"
 )
 
 // freeForm are the fields whose content is the user's own, whatever it looks like.
 var freeForm = []string{"inline", "labels", "annotations", "metadata", "variables", "jsonPatches", "job"}
 
+// opaque are further fields of single kinds that name nothing in the management cluster.
+var opaque = map[schema.GroupKind][]string{
+	addonuse.HelmRelease: {"values"},
+	addonuse.SecretSync:  {"targetSecretRef"},
+	addonuse.Plan:        {"chartValues", "deploymentCell", "readinessConditions"},
+	addonuse.Instance:    {"parameters"},
+}
+
 // referencesOf returns what an object's spec names. It goes by the conventions of Cluster API's field names, so
 // that it reaches every level of a template, and other providers' kinds.
 func referencesOf(o object, known kinds) []key {
-	var found []key
+	found := formerKubeconfigs(o)
 	var descend func(name string, value any)
 	descend = func(name string, value any) {
 		switch value := value.(type) {
@@ -35,7 +44,7 @@ func referencesOf(o object, known kinds) []key {
 				found = append(found, key{kind, cmp.Or(field(value, "namespace"), o.GetNamespace()), field(value, "name")})
 			}
 			for _, inner := range slices.Sorted(maps.Keys(value)) {
-				if !slices.Contains(freeForm, inner) {
+				if !slices.Contains(freeForm, inner) && !slices.Contains(opaque[kindOf(o)], inner) {
 					descend(inner, value[inner])
 				}
 			}
@@ -58,7 +67,7 @@ func referredKind(o object, name string, value map[string]any, known kinds) sche
 		return infrav1.GroupVersion.WithKind("OpenNebulaConnection").GroupKind()
 	case name == "connectionRef" && strings.HasPrefix(o.GetKind(), "Omni"):
 		return controlplanev1.GroupVersion.WithKind("OmniConnection").GroupKind()
-	case !strings.HasSuffix(name, "Ref") && name != "addressesFromPools" && name != "resources":
+	case !strings.HasSuffix(name, "Ref") && !slices.Contains([]string{"addressesFromPools", "resources", "valuesFrom"}, name):
 		return schema.GroupKind{}
 	}
 	kind := schema.FromAPIVersionAndKind(field(value, "apiVersion"), field(value, "kind")).GroupKind()

@@ -28,6 +28,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/omnebula/omnebula/internal/addonuse"
 	"github.com/omnebula/omnebula/internal/kube"
 	"github.com/omnebula/omnebula/internal/localcluster"
 	"github.com/omnebula/omnebula/internal/testenv"
@@ -55,6 +56,7 @@ var (
 	fixtureKinds = kinds{
 		secretKind: {version: "v1"}, clusterKind: {version: "v1beta2"}, machineKind: {version: "v1beta2"}, imageKind: {version: "v1alpha1"},
 		{Group: imageKind.Group, Kind: "OpenNebulaMachine"}: {version: "v1alpha1"}, {Group: imageKind.Group, Kind: "OpenNebulaConnection"}: {version: "v1alpha1"},
+		addonuse.HelmRelease: {version: "v1alpha1"},
 	}
 )
 

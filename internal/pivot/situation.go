@@ -5,10 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+
+	"github.com/omnebula/omnebula/internal/addonuse"
 )
 
 // situation is what one look at both management clusters found.
@@ -39,6 +43,7 @@ func (m *mover) look(ctx context.Context) (*situation, error) {
 			m.kinds = nil
 			return nil, err
 		}
+		maps.DeleteFunc(m.kinds, func(kind schema.GroupKind, _ kindInfo) bool { return m.options.WithoutAddons && addonuse.IsKind(kind) })
 	}
 	s.kinds = m.kinds
 	// Clusters of other namespaces may use a class of this one.
@@ -60,8 +65,12 @@ func (m *mover) look(ctx context.Context) (*situation, error) {
 			namespaces = append(namespaces, namespace)
 		}
 	}
+	// These are the other namespaces whose Secrets matter.
+	homes, err := m.readInstances(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	// As in clusterctl, an identity without a namespace may own Secrets in its provider's.
-	var homes []string
 	for _, p := range m.providers {
 		if p.kind == clusterctlv1.InfrastructureProviderType {
 			homes = append(homes, p.namespace)
