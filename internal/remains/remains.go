@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/omnebula/omnebula/internal/addonuse"
 )
 
 // Object is a Cluster, or an object that a controller must see to before that cluster is gone.
@@ -82,7 +84,8 @@ func clustersOf(kind schema.GroupKind, object metav1.ObjectMeta) []string {
 	if kind == clusterKind {
 		return []string{object.Name}
 	}
-	if len(object.Finalizers) == 0 {
+	// What an add-on made has gone with the cluster. The object itself may stay, for the next cluster of that name.
+	if len(object.Finalizers) == 0 || addonuse.IsKind(kind) {
 		return nil
 	}
 	var names []string

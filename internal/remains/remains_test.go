@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/omnebula/omnebula/internal/addonuse"
 )
 
 func TestWhatAClusterWaitsFor(t *testing.T) {
@@ -29,4 +31,8 @@ func TestWhatAClusterWaitsFor(t *testing.T) {
 		NewWithT(t).Expect(clustersOf(schema.GroupKind{Kind: "Other"}, c.object)).To(Equal(c.want), name)
 	}
 	NewWithT(t).Expect(clustersOf(clusterKind, metav1.ObjectMeta{Name: "a"})).To(ConsistOf("a"))
+
+	owned := metav1.ObjectMeta{Finalizers: held, OwnerReferences: shared}
+	NewWithT(t).Expect(clustersOf(addonuse.HelmRelease, owned)).To(BeEmpty())
+	NewWithT(t).Expect(clustersOf(schema.GroupKind{Group: addonuse.HelmRelease.Group, Kind: "HelmReleaseProxy"}, owned)).To(HaveLen(2), "the group is shared")
 }

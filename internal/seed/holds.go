@@ -20,13 +20,19 @@ import (
 
 const lookLimit = time.Minute
 
-// HoldsError means that a seed holds the only copy of some clusters.
+// HoldsError means that a seed holds the only copy of something that runs.
 type HoldsError struct {
 	// Clusters are their names, as namespace/name.
 	Clusters []string
+	// Instances are ServiceInstances that a move has left behind, named likewise.
+	Instances []string
 }
 
 func (e *HoldsError) Error() string {
+	if len(e.Clusters) == 0 {
+		return fmt.Sprintf("the seed holds the only copy of ServiceInstance %s, whose cluster has moved away: "+
+			"move that namespace too with `clusterctl move`, or give it up with `omnebula seed remove --force`", strings.Join(e.Instances, ", "))
+	}
 	return fmt.Sprintf("the seed holds the only copy of %s: move it with `omnebula pivot`, or delete it with `omnebula delete cluster`",
 		strings.Join(e.Clusters, ", "))
 }
@@ -34,78 +40,82 @@ func (e *HoldsError) Error() string {
 // Clusters names the clusters that a seed holds, as namespace/name. A stopped seed stays so, and none of its
 // controllers runs meanwhile.
 func Clusters(ctx context.Context, dir string) (clusters []string, err error) {
-	err = withSeed(ctx, dir, func(f folder, _ marker) (err error) {
-		clusters, err = f.clusters(ctx)
+	err = withSeed(ctx, dir, func(f folder, _ marker) error {
+		held, err := f.holdings(ctx)
+		clusters = held.Clusters
 		return err
 	})
 	return clusters, err
 }
 
-func (f folder) clusters(ctx context.Context) ([]string, error) {
+func (f folder) holdings(ctx context.Context) (HoldsError, error) {
 	running, err := f.daemon().Running()
 	if err != nil {
-		return nil, err
+		return HoldsError{}, err
 	}
-	look := f.clustersOnDisk
+	look := f.heldOnDisk
 	if running {
-		look = f.clustersServed
+		look = f.heldServed
 	}
-	clusters, err := look(ctx)
+	held, err := look(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot tell which clusters the seed holds: %w", err)
+		return HoldsError{}, fmt.Errorf("cannot tell which clusters the seed holds: %w", err)
 	}
-	return clusters, nil
+	return held, nil
 }
 
-func (f folder) clustersServed(ctx context.Context) ([]string, error) {
+func (f folder) heldServed(ctx context.Context) (HoldsError, error) {
 	if _, err := f.awaitReady(ctx); err != nil {
-		return nil, err
+		return HoldsError{}, err
 	}
 	config, err := f.target().RESTConfig()
 	if err != nil {
-		return nil, err
+		return HoldsError{}, err
 	}
-	return listClusters(ctx, config)
+	return listHeld(ctx, config)
 }
 
-func (f folder) clustersOnDisk(ctx context.Context) (_ []string, err error) {
+func (f folder) heldOnDisk(ctx context.Context) (_ HoldsError, err error) {
 	if _, err := os.Stat(filepath.Join(f.cluster(), "etcd")); err != nil {
-		return nil, ignoreAbsent(err)
+		return HoldsError{}, ignoreAbsent(err)
 	}
 	found, err := f.findTools(ctx, "", func(string) {})
 	if err == nil {
 		err = f.daemon().Stop(ctx, 0)
 	}
 	if err != nil {
-		return nil, err
+		return HoldsError{}, err
 	}
 	bare, err := localcluster.Start(ctx, localcluster.Options{Dir: f.cluster(), Durable: true, Bare: true, Kubernetes: found.kubernetes()})
 	if err != nil {
-		return nil, err
+		return HoldsError{}, err
 	}
 	defer func() { err = errors.Join(err, bare.Stop()) }()
-	return listClusters(ctx, bare.RESTConfig())
+	return listHeld(ctx, bare.RESTConfig())
 }
 
-// listClusters tries for a while, since a server that has just started answers "not found" for kinds that it has.
-func listClusters(ctx context.Context, config *rest.Config) ([]string, error) {
+// listHeld tries for a while, since a server that has just started answers "not found" for kinds that it has.
+func listHeld(ctx context.Context, config *rest.Config) (HoldsError, error) {
 	finder, err := remains.NewFinder(ctx, config)
 	if err != nil {
-		return nil, err
+		return HoldsError{}, err
 	}
 	var objects []remains.Object
+	var instances []string
 	var cause error
 	err = wait.PollUntilContextTimeout(ctx, 4*pollInterval, lookLimit, true, func(ctx context.Context) (bool, error) {
-		objects, cause = finder.In(ctx, metav1.NamespaceAll)
+		if objects, cause = finder.In(ctx, metav1.NamespaceAll); cause == nil {
+			instances, cause = strandedInstances(ctx, config)
+		}
 		return cause == nil, nil
 	})
 	if err != nil {
-		return nil, errors.Join(cause, err)
+		return HoldsError{}, errors.Join(cause, err)
 	}
 	var names []string
 	for _, object := range objects {
 		names = append(names, object.Namespace+"/"+object.Cluster)
 	}
 	slices.Sort(names)
-	return slices.Compact(names), nil
+	return HoldsError{Clusters: slices.Compact(names), Instances: instances}, nil
 }

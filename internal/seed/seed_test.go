@@ -59,6 +59,31 @@ kind: Cluster
 metadata: {name: prod, namespace: default}
 `
 
+const placedInstance = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: serviceinstances.addons.cluster.x-k8s.io
+spec:
+  group: addons.cluster.x-k8s.io
+  scope: Namespaced
+  names: {kind: ServiceInstance, plural: serviceinstances}
+  versions:
+    - {name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+---
+{apiVersion: addons.cluster.x-k8s.io/v1alpha1, kind: ServiceInstance, metadata: {name: waiting, namespace: default}, spec: {}}
+---
+{apiVersion: addons.cluster.x-k8s.io/v1alpha1, kind: ServiceInstance, metadata: {name: db, namespace: default}, spec: {instanceID: i1}}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: i1-record
+  namespace: default
+  labels: {omnebula.cluster.x-k8s.io/service-record: i1}
+  annotations: {omnebula.cluster.x-k8s.io/service-instance: default/db}
+`
+
 // emptySeed makes a seed that has no providers, and has not run yet.
 func emptySeed(t *testing.T) folder {
 	f := folder(filepath.Join(t.TempDir(), "seed"))
@@ -143,11 +168,20 @@ func TestASeedKeepsItsClusterThroughEverything(t *testing.T) {
 	g.Expect(Remove(ctx, dir)).To(holdsProd)
 	g.Expect(f.children()).To(BeEmpty())
 
-	t.Log("It starts from disk, and goes once it is empty")
+	t.Log("It starts from disk, and stays for an instance whose record has moved away")
 	g.Expect(start()).To(Succeed())
 	f.change(g, func(c client.Client) error {
 		return c.Delete(ctx, &unstructured.Unstructured{Object: objects[1].Object})
 	})
+	objects, err = localcluster.ParseManifest([]byte(placedInstance))
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, object := range objects[:3] {
+		f.change(g, func(c client.Client) error { return c.Create(ctx, object.DeepCopy()) })
+	}
+	g.Expect(Remove(ctx, dir)).To(MatchError(ContainSubstring("only copy of ServiceInstance default/db, whose")))
+
+	t.Log("It goes with an instance whose cluster was deleted")
+	f.change(g, func(c client.Client) error { return c.Create(ctx, objects[3].DeepCopy()) })
 	children := f.children()
 	g.Expect(Remove(ctx, dir)).To(Succeed())
 	g.Expect(os.ReadDir(filepath.Dir(dir))).To(BeEmpty())

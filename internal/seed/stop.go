@@ -31,13 +31,13 @@ func StopAll(ctx context.Context, root string) error {
 	return errors.Join(append(errs, walkErr)...)
 }
 
-// Remove stops a seed and deletes its data, unless it holds a cluster: the error is then a *HoldsError.
-// Without a seed it does nothing.
+// Remove stops a seed and deletes its data, unless it holds a cluster or a stranded ServiceInstance: the error is then
+// a *HoldsError. Without a seed it does nothing.
 func Remove(ctx context.Context, dir string) error {
 	return remove(ctx, dir, func(f folder) error {
-		clusters, err := f.clusters(ctx)
-		if err == nil && len(clusters) > 0 {
-			return &HoldsError{Clusters: clusters}
+		held, err := f.holdings(ctx)
+		if err == nil && len(held.Clusters)+len(held.Instances) > 0 {
+			return &held
 		}
 		return err
 	})

@@ -56,6 +56,9 @@ func (s subject) effects() []string {
 	default:
 		lines = append(lines, "It has "+count(len(s.machines))+". Its machines and infrastructure are deleted. Their data is lost.")
 	}
+	if len(s.instances) > 0 && !s.orphans() {
+		lines = append(lines, "So is that of the ServiceInstances on it: "+strings.Join(s.instances, ", ")+".")
+	}
 	if s.deleting() {
 		return append(lines, "Its deletion has begun already.")
 	}

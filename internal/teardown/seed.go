@@ -50,7 +50,8 @@ func (d *Deletion) resumeSeed(ctx context.Context) error {
 func (d *Deletion) move() pivot.Options {
 	return pivot.Options{
 		From: kube.Target{Kubeconfig: d.Folder.Path(kubeconfigFile)}, To: d.seed,
-		Namespace: d.Cluster.Namespace, Clusters: []string{d.Cluster.Name}, Dir: d.Folder.Path(moveFolder), NodesOptional: true,
+		Namespace: d.Cluster.Namespace, Clusters: []string{d.Cluster.Name}, Dir: d.Folder.Path(moveFolder),
+		NodesOptional: true, WithoutAddons: true,
 	}
 }
 
@@ -111,7 +112,7 @@ func (d *Deletion) finishInSeed(ctx context.Context) error {
 	d.Step("Remove the seed")
 	err := seed.Remove(ctx, d.Folder.Seed())
 	if holds, ok := errors.AsType[*seed.HoldsError](err); ok {
-		d.Note("The seed stays, as it holds " + strings.Join(holds.Clusters, ", ") + ".")
+		d.Note("The seed stays, as it holds " + strings.Join(append(holds.Clusters, holds.Instances...), ", ") + ".")
 	} else if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/kube"
 )
@@ -35,7 +36,7 @@ func connect(target kube.Target) (*manager, error) {
 	}
 	config.Timeout = callLimit
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), controlplanev1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), controlplanev1.AddToScheme(scheme), addonsv1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	c, err := client.New(config, client.Options{Scheme: scheme})
@@ -63,6 +64,8 @@ type subject struct {
 	// selfManaged means that the management cluster runs on these machines. others are then its other clusters.
 	selfManaged bool
 	others      []string
+	// instances are the ServiceInstances that run on it, as namespace/name.
+	instances []string
 }
 
 // parts reads what belongs to a cluster.
@@ -88,6 +91,9 @@ func (m *manager) examine(ctx context.Context, cluster *clusterv1.Cluster) (subj
 	if err != nil {
 		return s, err
 	}
+	if s.instances, err = m.instancesOn(ctx, cluster); err != nil {
+		return s, err
+	}
 	var nodes corev1.NodeList
 	if err := m.List(ctx, &nodes); err != nil {
 		return s, fmt.Errorf("cannot tell whether the cluster manages itself (if it does not, `kubectl delete cluster` is safe): %w", err)
@@ -103,6 +109,20 @@ func (m *manager) examine(ctx context.Context, cluster *clusterv1.Cluster) (subj
 		}
 	}
 	return s, err
+}
+
+// instancesOn finds none where the user may not look, since it only serves a warning.
+func (m *manager) instancesOn(ctx context.Context, cluster *clusterv1.Cluster) (names []string, _ error) {
+	var list addonsv1.ServiceInstanceList
+	if err := m.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("listing ServiceInstances: %w", err)
+	}
+	for _, instance := range list.Items {
+		if instance.PlanNamespace() == cluster.Namespace && instance.Status.ClusterName == cluster.Name {
+			names = append(names, instance.Namespace+"/"+instance.Name)
+		}
+	}
+	return names, nil
 }
 
 // runsOn tells whether one of the nodes is one of the machines. A provider ID is not enough: two OpenNebulas both

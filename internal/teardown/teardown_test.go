@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/kube"
 	"github.com/omnebula/omnebula/internal/statedir"
@@ -21,7 +22,9 @@ import (
 
 var env *testenv.Environment
 
-func TestMain(m *testing.M) { os.Exit(testenv.Run(m, &env, controlplanev1.AddToScheme)) }
+func TestMain(m *testing.M) {
+	os.Exit(testenv.Run(m, &env, controlplanev1.AddToScheme, addonsv1.AddToScheme))
+}
 
 // rig is a Cluster that no controller sees to.
 type rig struct {
@@ -75,6 +78,27 @@ func TestDeletionEndsOnlyWithTheLastObjectThatCleansUp(t *testing.T) {
 	r.Expect(waits).To(ConsistOf("MachineHealthCheck slow to go"))
 	r.Expect(Prepare(ctx, r.Options)).Error().To(MatchError(ErrNotFound))
 	r.Expect(r.forgotten).To(BeFalse(), "nothing in the folder led to this cluster")
+}
+
+func TestAddonsAreNamedAndNotAwaited(t *testing.T) {
+	r := newRig(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	for name, planNamespace := range map[string]string{"db": r.Cluster.Namespace, "on-a-namesake": "elsewhere"} {
+		instance := &addonsv1.ServiceInstance{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: r.Cluster.Namespace, Name: name, Finalizers: []string{addonsv1.ServiceInstanceFinalizer},
+				OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(r.object, clusterv1.GroupVersion.WithKind("Cluster"))},
+			},
+			Spec: addonsv1.ServiceInstanceSpec{Plan: addonsv1.OfferingReference{Namespace: planNamespace, Offering: "postgres"}},
+		}
+		r.Expect(env.Client.Create(ctx, instance)).To(Succeed())
+		instance.Status.ClusterName = r.Cluster.Name
+		r.Expect(env.Client.Status().Update(ctx, instance)).To(Succeed())
+	}
+	d := r.prepare(ctx)
+	r.Expect(d.Description).To(ContainElement(HaveSuffix("ServiceInstances on it: " + r.Cluster.Namespace + "/db.")))
+	r.Expect(d.Run(ctx)).To(Succeed())
 }
 
 func TestTheSavedKubeconfigFindsTheCluster(t *testing.T) {

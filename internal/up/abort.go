@@ -33,6 +33,10 @@ func (w *workflow) deleteMade(ctx context.Context) error {
 			return err
 		}
 	}
+	// An instance may have a cluster of its own, whose deletion takes those credentials too.
+	if err := w.deleteAll(ctx, slices.DeleteFunc(slices.Clone(w.journal.Made), func(r reference) bool { return !r.isInstance() })); err != nil {
+		return err
+	}
 	rest := slices.DeleteFunc(slices.Clone(w.journal.Made), func(r reference) bool { return r.isCluster() || r.isNamespace() })
 	rest, err := w.withoutUsed(ctx, rest)
 	if err != nil {

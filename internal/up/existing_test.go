@@ -170,6 +170,32 @@ func TestAbortKeepsWhatAnotherClusterUses(t *testing.T) {
 	e.Expect(e.notes).To(HaveLen(2))
 }
 
+func TestAbortKeepsAddonsThatServeOthers(t *testing.T) {
+	release := func(name, targets string) string {
+		return `---
+{apiVersion: addons.cluster.x-k8s.io/v1alpha1, kind: ClusterHelmRelease,
+ metadata: {name: ` + name + `, annotations: {omnebula.cluster.x-k8s.io/targets-v1: '` + targets + `'}},
+ spec: {clusterSelector: {}, namespace: a, chart: {repository: "https://charts.invalid", name: a, version: 1.0.0}, valuesFrom: [{kind: Secret, name: ` + name + `}]}}
+` + aSecret(name, "a")
+	}
+	plan := func(name string) string {
+		return `---
+{apiVersion: addons.cluster.x-k8s.io/v1alpha1, kind: ServicePlan, metadata: {name: ` + name + `}, spec: {offering: ` + name + `, version: "1",
+ placement: {clusterSelector: {}}, services: [{name: a, helmChartConfiguration: {chart: {repository: "https://charts.invalid", name: a, version: 1.0.0}}}]}}
+`
+	}
+	order := func(name string) string {
+		return "---\n{apiVersion: addons.cluster.x-k8s.io/v1alpha1, kind: ServiceInstance, metadata: {name: " + name + "}, spec: {plan: {offering: " + name + "}}}\n"
+	}
+	e := newExisting(t)
+	e.othersApply("")
+	e.Expect(e.apply(prod + release("both", `{"prod":{},"other":{}}`) + release("own", `{"prod":{}}`) + plan("ordered") + plan("own") + order("own"))).To(Succeed())
+	e.othersApply(cluster("other", "paused: false") + order("ordered"))
+	e.Expect(e.abort()).To(Succeed())
+	e.Expect(e.holds()).To(ConsistOf("Cluster other", "ClusterHelmRelease both", "Secret both", "ServicePlan ordered", "ServiceInstance ordered"))
+	e.Expect(e.notes).To(HaveLen(3))
+}
+
 func TestNothingIsAppliedUnlessAllCanBe(t *testing.T) {
 	e := newExisting(t)
 	e.Expect(e.apply(prod + "---\n{apiVersion: example.com/v1, kind: Gadget, metadata: {name: a}}")).To(MatchError(ContainSubstring("no provider for Gadget")))

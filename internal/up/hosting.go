@@ -16,7 +16,7 @@ import (
 var (
 	schedulesOnControlPlanes = regexp.MustCompile(`allowSchedulingOnControlPlanes\W+true`)
 	turnsCNIOff              = regexp.MustCompile(`cni(\\n|\W)+name\W+none`)
-	bringsManifests          = regexp.MustCompile(`"manifests":|inlineManifests|extraManifests|"kind":"ClusterResourceSet"`)
+	bringsManifests          = regexp.MustCompile(`"manifests":|inlineManifests|extraManifests|"kind":"Cluster(ResourceSet|HelmRelease)"`)
 )
 
 // canHostControllers refuses a cluster on which no Pod could run, and warns of one that seems to lack a CNI.
@@ -34,7 +34,7 @@ func canHostControllers(documents []manifest.Document, name string) (warning str
 	}
 	if anyHas(turnsCNIOff) && !anyHas(bringsManifests) {
 		warning = fmt.Sprintf("Cluster %s turns Talos's CNI off and brings no other, and its controllers cannot run without one. "+
-			"Add one to the OmniControlPlane's manifests, or install it while `up` waits.", name)
+			"Add one to the OmniControlPlane's manifests or as a ClusterHelmRelease, or install it while `up` waits.", name)
 	}
 	return warning, nil
 }

@@ -68,6 +68,7 @@ func TestCanHostControllers(t *testing.T) {
 		{text: controlPlane("") + pool("") + `---
 {apiVersion: v1, kind: ConfigMap, data: {patch: "cluster:\n  network:\n    cni:\n      name: none"}}`, warned: true},
 		{text: controlPlane(noCNI+", manifests: [{name: cilium}]") + pool("")},
+		{text: controlPlane(noCNI) + pool("") + "---\n{apiVersion: addons.cluster.x-k8s.io/v1alpha1, kind: ClusterHelmRelease, metadata: {name: cilium}}"},
 	} {
 		warning, err := canHostControllers(parse(t, c.text), "a")
 		NewWithT(t).Expect([]bool{err != nil, warning != ""}).To(Equal([]bool{c.refused, c.warned}), c.text)

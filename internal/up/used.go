@@ -13,14 +13,21 @@ import (
 // withoutUsed leaves out what another cluster of the namespace has come to refer to, such as a connection.
 func (w *workflow) withoutUsed(ctx context.Context, made []reference) ([]reference, error) {
 	clusters := &clusterv1.ClusterList{}
-	if err := w.seedClient.List(ctx, clusters, client.InNamespace(w.journal.Namespace)); err != nil || len(clusters.Items) == 0 {
-		return made, err
+	if err := w.seedClient.List(ctx, clusters, client.InNamespace(w.journal.Namespace)); err != nil {
+		return nil, err
 	}
-	users, err := inventory(ctx, w.seed, w.seedClient, w.journal.Namespace, func(r reference) bool { return inClusterAPI(r.group()) })
+	users, err := w.addonsInUse(ctx, made, clusters.Items)
 	if err != nil {
 		return nil, err
 	}
-	users = slices.DeleteFunc(users, w.made)
+	made = slices.DeleteFunc(made, func(ref reference) bool { return slices.Contains(users, ref) })
+	if len(clusters.Items) > 0 {
+		all, err := inventory(ctx, w.seed, w.seedClient, w.journal.Namespace, func(r reference) bool { return inClusterAPI(r.group()) })
+		if err != nil {
+			return nil, err
+		}
+		users = append(users, slices.DeleteFunc(all, w.made)...)
+	}
 	for i := 0; i < len(users); i++ {
 		user, err := users[i].find(ctx, w.seedClient)
 		if err != nil {
@@ -47,7 +54,7 @@ func refersTo(value any, field string, ref reference) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return refersTo(item, field, ref) })
 	case map[string]any:
-		if strings.HasSuffix(field, "Ref") && value["name"] == ref.Name {
+		if (strings.HasSuffix(field, "Ref") || field == "valuesFrom") && value["name"] == ref.Name {
 			if kind, given := value["kind"].(string); given {
 				return kind == ref.Kind
 			}
