@@ -13,6 +13,7 @@ import (
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/progress"
+	"github.com/omnebula/omnebula/internal/renewal"
 )
 
 const (
@@ -33,10 +34,8 @@ type memory struct {
 
 	// refusals holds, by change, what Omni last answered to it.
 	refusals map[string]refusal
-	// renewal is the last failure to get a kubeconfig.
-	renewal refusal
-	// issuedAt is when Omni last gave one, by our clock.
-	issuedAt time.Time
+	// tokens spaces out the requests for a kubeconfig.
+	tokens renewal.Pace
 	// creation is the last failure to create a Machine.
 	creation refusal
 

@@ -27,6 +27,8 @@ type Kubeconfig struct {
 	// CA is PEM, or "" to use the system's roots.
 	CA    string
 	Token string
+	// Namespace is the one that Marshal gives the context, or "".
+	Namespace string
 
 	// These are what the token itself says.
 	ClusterUUID     string
@@ -78,7 +80,7 @@ func (k Kubeconfig) Marshal(name string) ([]byte, error) {
 	return clientcmd.Write(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: k.Server.String(), CertificateAuthorityData: []byte(k.CA)}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: k.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: k.Namespace}},
 		CurrentContext: name,
 	})
 }

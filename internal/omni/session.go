@@ -22,6 +22,8 @@ const firstReconnect = 250 * time.Millisecond
 // is replaced only by a complete one, so a broken watch makes it old and never empty.
 type Session struct {
 	*Client
+	// Endpoint is the URL of Omni's API.
+	Endpoint string
 	// CA is the connection's private CA, as PEM, or "".
 	CA string
 
@@ -43,12 +45,13 @@ type Session struct {
 // Open starts watching in the background.
 func Open(settings connection.Settings, watched []resource.Kind, notify connection.Notify) (*Session, error) {
 	s := &Session{
-		CA:      settings.CA,
-		watched: watched,
-		notify:  notify,
-		cache:   &Cache{},
-		down:    progress.Waitf(shared.ConnectingReason, "waiting for Omni's first answer"),
-		changed: make(chan struct{}),
+		Endpoint: settings.Endpoint,
+		CA:       settings.CA,
+		watched:  watched,
+		notify:   notify,
+		cache:    &Cache{},
+		down:     progress.Waitf(shared.ConnectingReason, "waiting for Omni's first answer"),
+		changed:  make(chan struct{}),
 	}
 	var err error
 	if s.Client, err = Dial(settings, grpc.WithChainUnaryInterceptor(s.noticeFailure)); err != nil {
