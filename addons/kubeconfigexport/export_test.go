@@ -1,0 +1,4 @@
+package kubeconfigexport
+
+// SetupWithClock is Setup for tests that move time.
+var SetupWithClock = setup
