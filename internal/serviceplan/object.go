@@ -60,11 +60,12 @@ func (c *compiler) manifest(s *service, path *field.Path, source string) (object
 			noted = document.Text()
 			err = t.noteQuoting(noted)
 		}
-		if err != nil || document.APIVersion == "" || document.Kind == "" || document.Name == "" {
+		switch {
+		case err != nil || document.APIVersion == "" || document.Kind == "" || document.Name == "":
 			c.fail(path, "line %d: an object needs apiVersion, kind and metadata.name", document.Position.Line)
-		} else if t.word.MatchString(document.APIVersion + document.Kind) {
+		case t.word.MatchString(document.APIVersion + document.Kind):
 			c.fail(path, "line %d: apiVersion and kind cannot hold an expression", document.Position.Line)
-		} else {
+		default:
 			at := place{service: s, path: path, label: document.Kind + "/" + t.restore(document.Name) + " "}
 			objects = append(objects, c.object(at, t, tree, t.restore(document.Namespace)))
 		}

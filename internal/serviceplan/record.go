@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -27,6 +28,8 @@ type storedRecord struct {
 	Values map[string]any `json:"values,omitempty"`
 	// Passwords are kept apart, so that a version which gives a key another type cannot show one.
 	Passwords map[string]any `json:"passwords,omitempty"`
+	// InstanceIDs has the ID behind each value of the type Resource.
+	InstanceIDs map[string]string `json:"instanceIDs,omitempty"`
 }
 
 // NewRecord returns the record of a new instance. For an instance that has run, it would change every random value.
@@ -60,6 +63,18 @@ func (r Record) Marshal() []byte {
 
 // String keeps the content out of logs.
 func (Record) String() string { return hidden }
+
+// clone returns a record that can be written to.
+func (r Record) clone() Record {
+	r.stored.Values, r.stored.Passwords, r.stored.InstanceIDs = writable(r.stored.Values), writable(r.stored.Passwords), writable(r.stored.InstanceIDs)
+	return r
+}
+
+func writable[V any](m map[string]V) map[string]V {
+	clone := map[string]V{}
+	maps.Copy(clone, m)
+	return clone
+}
 
 func (r Record) section(p *parameter) map[string]any {
 	if p.kind().Confidential() {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -33,7 +32,10 @@ type Values struct {
 	masked bool
 }
 
-var parametersPath = field.NewPath("spec", "parameters")
+var (
+	parametersPath = field.NewPath("spec", "parameters")
+	errNoRecord    = errors.New("the instance has no record")
+)
 
 // Resolve checks an order against the plan and against what the instance has had, under this version or another.
 // Only the change of a parameter that is not modifiable gives an error of the type field.ErrorTypeForbidden.
@@ -43,13 +45,10 @@ func (p *Plan) Resolve(order Order, recorded Record) (*Values, field.ErrorList) 
 
 func (p *Plan) resolve(order Order, recorded Record, masked bool) (*Values, field.ErrorList) {
 	if len(recorded.stored.Seed) == 0 {
-		return nil, field.ErrorList{field.InternalError(parametersPath, errors.New("the instance has no record"))}
+		return nil, field.ErrorList{field.InternalError(parametersPath, errNoRecord)}
 	}
 	// Keys that this version lacks stay in the record, for a return to one that has them.
-	v := &Values{plan: p, record: recorded, inserted: map[*parameter]any{}, masked: masked}
-	v.record.stored.Values, v.record.stored.Passwords = map[string]any{}, map[string]any{}
-	maps.Copy(v.record.stored.Values, recorded.stored.Values)
-	maps.Copy(v.record.stored.Passwords, recorded.stored.Passwords)
+	v := &Values{plan: p, record: recorded.clone(), inserted: map[*parameter]any{}, masked: masked}
 
 	problems := p.checkKeys(order)
 	for _, parameter := range p.parameters {
@@ -65,6 +64,31 @@ func (p *Plan) resolve(order Order, recorded Record, masked bool) (*Values, fiel
 	}
 	if len(problems) > 0 {
 		return nil, problems
+	}
+	return v, nil
+}
+
+// Recall returns the values that this plan last accepted, on which an instance runs while a newer order is refused.
+func (p *Plan) Recall(recorded Record) (*Values, error) {
+	if len(recorded.stored.Seed) == 0 {
+		return nil, errNoRecord
+	}
+	v := &Values{plan: p, record: recorded, inserted: map[*parameter]any{}}
+	for _, parameter := range p.parameters {
+		value, found := recorded.section(parameter)[parameter.key]
+		if !found {
+			return nil, fmt.Errorf("the record lacks the parameter %s", parameter.key)
+		}
+		if value == nil {
+			continue
+		}
+		var err error
+		if v.inserted[parameter], err = parameter.accept(value); err != nil {
+			return nil, fmt.Errorf("the recorded parameter %s: %w", parameter.key, err)
+		}
+		if parameter.kind() == addonsv1.ParameterResource {
+			v.inserted[parameter] = recorded.stored.InstanceIDs[parameter.key]
+		}
 	}
 	return v, nil
 }
@@ -140,13 +164,14 @@ func (v *Values) settle(p *parameter, order Order) *field.Error {
 	}
 	v.record.section(p)[p.key], v.inserted[p] = value, value
 	if name, ok := value.(string); ok && p.kind() == addonsv1.ParameterResource {
-		found := false
+		id, found := "", false
 		if order.InstanceID != nil {
-			v.inserted[p], found = order.InstanceID(name)
+			id, found = order.InstanceID(name)
 		}
 		if !found {
 			return invalid(at, "this namespace has no ServiceInstance %s", name)
 		}
+		v.record.stored.InstanceIDs[p.key], v.inserted[p] = id, id
 	}
 	return nil
 }

@@ -139,6 +139,28 @@ func TestPasswords(t *testing.T) {
 	g.Expect(fmt.Sprint(problems)).NotTo(Or(ContainSubstring(admin), MatchRegexp("(?i)hunter2")))
 }
 
+func TestRecallRendersTheSame(t *testing.T) {
+	g := NewWithT(t)
+	plan := draft{
+		parameters: text + ", " + password + ", {key: num, type: Float64, modifiable: true}, {key: other, type: Resource}",
+		spec:       "a: [{{ $var.a }}, {{ $var.pw }}, {{ $var.num }}, {{ $var.other }}, {{ $func.uuidv4() }}]",
+	}.compile(t)
+	given := order(t, "num: 2, other: cache")
+	values, _ := plan.Resolve(given, seeded(t, 1))
+	record := stored(t, values)
+	_, problems := plan.Resolve(order(t, "num: 3, a: refused"), record)
+	g.Expect(problems).To(HaveLen(1))
+
+	recalled, err := plan.Recall(record)
+	g.Expect(err).NotTo(HaveOccurred())
+	instance, err := plan.Render(recalled, site)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(instance.Services[0].Resource).To(Equal(render(t, plan, given).Services[0].Resource))
+
+	_, err = plan.Recall(seeded(t, 1))
+	g.Expect(err).To(MatchError("the record lacks the parameter a"))
+}
+
 func TestRecordIsNeverMadeUp(t *testing.T) {
 	g := NewWithT(t)
 	_, problems := draft{}.compile(t).Resolve(serviceplan.Order{}, serviceplan.Record{})
