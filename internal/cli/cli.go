@@ -14,7 +14,7 @@ import (
 // New returns the root command.
 func New() *cobra.Command {
 	root := group("omnebula", "Cluster API providers for Talos clusters on OpenNebula, managed by Omni",
-		newInit(), newUp(), newList(), newValidate(), newRender(), newDiff(), newDoctor(), newSandbox(), newBundle(), newAdopt(), newSeed(), newAgent(), newDelete(), newPivot(), newVersion())
+		newInit(), newUp(), newList(), newValidate(), newRender(), newDiff(), newDoctor(), newSandbox(), newBundle(), newAdopt(), newSeed(), newAgent(), newDelete(), newPivot(), newPlan(), newVersion())
 	root.SilenceUsage = true
 	root.SetFlagErrorFunc(usageError)
 	return root
