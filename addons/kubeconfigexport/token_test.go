@@ -142,6 +142,17 @@ func TestReissuesWhenTheRequestChanges(t *testing.T) {
 	r.Expect(remade.ClusterUUID).NotTo(Equal(shorter.ClusterUUID))
 }
 
+func TestNotReadyWhileTheTokenIsSomeoneElses(t *testing.T) {
+	r := exportingRig(t)
+	r.skip(-time.Hour) // The token stays too young to be replaced, however slow the test.
+	r.patch(r.export, "spec: {serviceAccount: {user: other}}")
+	r.awaitUnready(addonsv1.TokenPendingReason)
+	r.Expect(r.tokens()).To(Equal(1))
+	r.skip(2 * time.Hour)
+	r.awaitReady()
+	r.Expect(r.tokens()).To(Equal(2))
+}
+
 func TestFailedRenewalKeepsTheOldToken(t *testing.T) {
 	r := exportingRig(t)
 	before := r.secret()
