@@ -12,10 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
@@ -31,7 +33,7 @@ type kinds struct {
 var knownKinds = sync.OnceValues(func() (kinds, error) {
 	types := runtime.NewScheme()
 	types.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Secret{}, &corev1.ConfigMap{})
-	builder := runtime.NewSchemeBuilder(clusterv1.AddToScheme, bootstrapv1.AddToScheme, controlplanev1.AddToScheme, infrav1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clusterv1.AddToScheme, bootstrapv1.AddToScheme, controlplanev1.AddToScheme, infrav1.AddToScheme, addonsv1.AddToScheme)
 	schemas, err := crdschema.Kinds()
 	return kinds{types, schemas}, errors.Join(err, builder.AddToScheme(types))
 })
@@ -96,7 +98,8 @@ func (m *Manifests) reportFields(o *object, invalid field.ErrorList) {
 	}
 }
 
-var ourKindNames = regexp.MustCompile(`(?i)^(omni|opennebula)`)
+// ourKindNames tells our kinds from those of other providers in the same groups.
+var ourKindNames = regexp.MustCompile(`(?i)^(omni|opennebula|kubeconfigex|clusterhelm|clustersecret|serviceplan|serviceinst)`)
 
 // checkUnknownKind tells a slip in the type of an object from a kind that is none of our business.
 func (m *Manifests) checkUnknownKind(known kinds, o *object) (checked bool) {
@@ -114,6 +117,8 @@ func (m *Manifests) checkUnknownKind(known kinds, o *object) (checked bool) {
 	case o.Kind == "" || o.APIVersion == "":
 		m.warningf(o, "", "the document lacks apiVersion or kind, and is skipped")
 		return false
+	case len(validation.IsDNS1035Label(strings.ToLower(o.Kind))) > 0:
+		m.errorf(o, "kind", "%q cannot be a kind, whose name has only ASCII letters, digits and dashes", o.Kind)
 	default:
 		return false
 	}

@@ -62,7 +62,7 @@ type object struct {
 	faulty bool
 }
 
-// Load checks documents one by one, then the references between them, and then each cluster's template.
+// Load checks documents one by one, then the references between them, each cluster's template, and the add-ons.
 func Load(ctx context.Context, documents []manifest.Document, options Options) (*Manifests, error) {
 	m := &Manifests{options: options, byKey: map[key]*object{}, valuesByNamespace: map[string]omnitemplate.Values{}}
 	known, err := knownKinds()
@@ -89,6 +89,7 @@ func Load(ctx context.Context, documents []manifest.Document, options Options) (
 		m.checkContent(o)
 	}
 	m.findClusters()
+	m.checkAddons()
 	return m, nil
 }
 

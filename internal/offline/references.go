@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
@@ -25,7 +26,11 @@ var (
 
 // walk visits every field under spec, outside free-form content. Fields of one name mean the same in all of the
 // kinds, so a check that goes by the name also reaches every template, and every level of a control plane.
+// Add-ons are the exception: see checkAddons.
 func (o *object) walk(visit func(path, name string, value any)) {
+	if o.key.kind.Group == addonsv1.GroupVersion.Group {
+		return
+	}
 	var descend func(path string, value any)
 	descend = func(path string, value any) {
 		switch value := value.(type) {
