@@ -18,7 +18,7 @@ const (
 	entryBytes      = 16 << 10
 	downloadTimeout = 5 * time.Minute
 	// maxDownloads bounds the memory that indexes take. One host gets half, so a dead one holds up only its own charts.
-	maxDownloads     = 8
+	maxDownloads     = 6
 	downloadingRetry = time.Second
 	unavailableRetry = 30 * time.Second
 	refusedRetry     = 5 * time.Minute

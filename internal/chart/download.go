@@ -6,17 +6,20 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/omnebula/omnebula/internal/connection"
 )
 
 const (
-	ociScheme    = "oci"
-	maxRedirects = 10
-	userAgent    = "omnebula"
+	ociScheme     = "oci"
+	maxRedirects  = 10
+	answerTimeout = time.Minute
+	userAgent     = "omnebula"
 )
 
 // downloader gets one chart.
@@ -32,8 +35,11 @@ func download(ctx context.Context, ref Ref) (*Archive, error) {
 		return nil, refusef("the repository is not a URL")
 	}
 	d := downloader{ref: ref, repository: repository, transport: &http.Transport{
-		Proxy:           http.ProxyFromEnvironment,
-		TLSClientConfig: connection.Settings{CA: ref.CA}.TLSConfig(),
+		Proxy:                 http.ProxyFromEnvironment,
+		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
+		TLSHandshakeTimeout:   answerTimeout,
+		ResponseHeaderTimeout: answerTimeout,
+		TLSClientConfig:       connection.Settings{CA: ref.CA}.TLSConfig(),
 	}}
 	defer d.transport.CloseIdleConnections()
 
