@@ -11,8 +11,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/omnebula/omnebula/addons/helmrelease"
 	"github.com/omnebula/omnebula/addons/kubeconfigexport"
 	"github.com/omnebula/omnebula/addons/secretsync"
+	"github.com/omnebula/omnebula/addons/serviceinstance"
+	"github.com/omnebula/omnebula/addons/serviceplan"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -38,6 +41,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 	}
 	return errors.Join(
 		secretsync.Setup(ctx, mgr, pool, options),
+		helmrelease.Setup(ctx, mgr, pool, options),
 		kubeconfigexport.Setup(ctx, mgr, options),
+		serviceplan.Setup(ctx, mgr, options),
+		serviceinstance.Setup(ctx, mgr, pool, options),
 	)
 }

@@ -13,9 +13,9 @@ import (
 const ClusterHelmReleaseKind = "ClusterHelmRelease"
 
 const (
-	// RetryAnnotation, on a ClusterHelmRelease, has a failed release tried again whenever its value changes.
+	// RetryAnnotation on a ClusterHelmRelease has a failed release tried again whenever its value changes.
 	RetryAnnotation = shared.KeyPrefix + "retry"
-	// RepairDriftAnnotation, with the value "false" on an object of a chart, exempts it from drift repair.
+	// RepairDriftAnnotation exempts an object of a chart from drift repair, if its value is "false".
 	RepairDriftAnnotation = shared.KeyPrefix + "repair-drift"
 )
 

@@ -34,9 +34,10 @@ rules:
 - apiGroups:
   - addons.cluster.x-k8s.io
   resources:
-  - clustersecretsyncs
-  - kubeconfigexports
+  - clusterhelmreleases
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -44,10 +45,25 @@ rules:
 - apiGroups:
   - addons.cluster.x-k8s.io
   resources:
+  - clusterhelmreleases/status
   - clustersecretsyncs/status
   - kubeconfigexports/status
+  - serviceinstances/status
+  - serviceplans/status
   verbs:
   - patch
+- apiGroups:
+  - addons.cluster.x-k8s.io
+  resources:
+  - clustersecretsyncs
+  - kubeconfigexports
+  - serviceinstances
+  - serviceplans
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - addons.cluster.x-k8s.io
   resources:
@@ -57,10 +73,21 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
-  - clusters
+  - clusterclasses
   verbs:
   - get
   - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - controlplane.cluster.x-k8s.io
