@@ -1,0 +1,34 @@
+package serviceinstance
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/progress"
+)
+
+// stamp puts the instance's mark on an object, and its name for people.
+func (p *pass) stamp(obj metav1.Object) {
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{addonsv1.OwnerLabel: p.mark}))
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{addonsv1.ServiceInstanceAnnotation: p.name()}))
+}
+
+func (p *pass) owns(obj metav1.Object) bool { return obj.GetLabels()[addonsv1.OwnerLabel] == p.mark }
+
+func notOwned(kind, name string) error {
+	return progress.Waitf(addonsv1.NotOwnedReason, "%s %s exists and was not made for this instance; it is left alone until it is removed", kind, name)
+}
+
+// metadata starts an object of the plan's namespace that belongs with the instance's Cluster.
+func (r *reconciler) metadata(p *pass, name string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Namespace: p.instance.PlanNamespace(), Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: p.record.Cluster.Name}}
+	if r.options.WatchFilter != "" {
+		meta.Labels[clusterv1.WatchLabel] = r.options.WatchFilter
+	}
+	if p.cluster != nil {
+		setOwner(&meta, p.cluster, clusterv1.GroupVersion.String(), clusterv1.ClusterKind)
+	}
+	return meta
+}

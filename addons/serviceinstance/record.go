@@ -1,0 +1,134 @@
+package serviceinstance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/omnebula/omnebula/addons/servicerecord"
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/progress"
+	"github.com/omnebula/omnebula/internal/workload"
+)
+
+// observe reads the instance's record and its Cluster. The absence of either is never taken from a cache.
+func (r *reconciler) observe(ctx context.Context, instance *addonsv1.ServiceInstance) (*pass, error) {
+	p := &pass{instance: instance, id: servicerecord.ID(instance), mark: workload.Mark(instance, instance.Spec.OwnerID)}
+	if instance.Spec.InstanceID != "" && !p.placed() {
+		p.lost = progress.Waitf(addonsv1.CopiedManifestReason, "spec.instanceID is another instance's; make this one again without ownerID and instanceID")
+	}
+	if p.lost != nil || instance.Spec.OwnerID == "" {
+		return p, nil
+	}
+	key, secret := servicerecord.Key(instance), &corev1.Secret{}
+	switch err := r.live.Get(ctx, key, secret); {
+	case apierrors.IsNotFound(err) && p.placed():
+		p.lost = progress.Waitf(addonsv1.RecordUnavailableReason,
+			"waiting for the instance's record, Secret %s, which moves with that namespace; the service is left as it is", key)
+		return p, nil
+	case err != nil:
+		return p, client.IgnoreNotFound(err)
+	}
+	record, err := servicerecord.Decode(secret)
+	if err != nil {
+		p.stored, p.lost = secret, progress.Waitf(addonsv1.RecordUnavailableReason, "cannot read the instance's record, Secret %s: %v; the service is left as it is", key, err)
+		return p, nil
+	}
+	p.stored, p.record = secret, record
+	p.cluster, err = r.clusterOf(ctx, p)
+	return p, err
+}
+
+func (p *pass) placed() bool { return p.instance.Spec.InstanceID == p.id }
+
+func (p *pass) name() string { return client.ObjectKeyFromObject(p.instance).String() }
+
+// beside names an object of the plan's namespace.
+func (p *pass) beside(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: p.instance.PlanNamespace(), Name: name}
+}
+
+func (r *reconciler) clusterOf(ctx context.Context, p *pass) (*clusterv1.Cluster, error) {
+	key, cluster := p.beside(p.record.Cluster.Name), &clusterv1.Cluster{}
+	if p.instance.DeletionTimestamp.IsZero() && r.cache.Get(ctx, key, cluster) == nil {
+		return cluster, nil
+	}
+	if err := r.live.Get(ctx, key, cluster); err != nil {
+		return nil, client.IgnoreNotFound(fmt.Errorf("reading Cluster %s: %w", key, err))
+	}
+	return cluster, nil
+}
+
+// save stores a changed copy of the record, and makes it the pass's own if that succeeds. A plan, if given, becomes
+// an owner of it, as the Cluster does: a move then brings both before the record, and takes both away after it.
+// The garbage collector spares a record while either owner is left.
+func (r *reconciler) save(ctx context.Context, p *pass, record servicerecord.Record, plan *addonsv1.ServicePlan) error {
+	key := servicerecord.Key(p.instance)
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	if p.stored != nil {
+		secret = p.stored.DeepCopy()
+	}
+	if err := record.Encode(p.id, secret); err != nil {
+		return err
+	}
+	if plan != nil {
+		setOwner(secret, plan, addonsv1.GroupVersion.String(), addonsv1.ServicePlanKind)
+	}
+	if p.cluster != nil {
+		setOwner(secret, p.cluster, clusterv1.GroupVersion.String(), clusterv1.ClusterKind)
+	}
+	var err error
+	switch {
+	case p.stored == nil:
+		err = r.client.Create(ctx, secret)
+	case !equality.Semantic.DeepEqual(p.stored, secret):
+		err = r.client.Patch(ctx, secret, lockedTo(p.stored))
+	}
+	if err != nil {
+		return fmt.Errorf("storing the instance's record: %w", err)
+	}
+	p.record, p.stored = &record, secret
+	return nil
+}
+
+// note stores one change to the record.
+func (r *reconciler) note(ctx context.Context, p *pass, change func(*servicerecord.Record)) error {
+	record := *p.record
+	change(&record)
+	return r.save(ctx, p, record, nil)
+}
+
+// markPlaced tells later passes that a missing record is a loss. It precedes everything that is made for the instance.
+func (r *reconciler) markPlaced(ctx context.Context, p *pass) error {
+	return r.amend(ctx, p.instance, func(instance *addonsv1.ServiceInstance) {
+		instance.Spec.InstanceID = p.id
+		if instance.Namespace == instance.PlanNamespace() {
+			metav1.SetMetaDataLabel(&instance.ObjectMeta, clusterv1.ClusterNameLabel, p.record.Cluster.Name)
+		}
+	})
+}
+
+// setOwner replaces the object's owner of that kind, unless the new one is going.
+func setOwner(obj, owner metav1.Object, apiVersion, kind string) {
+	if !owner.GetDeletionTimestamp().IsZero() {
+		return
+	}
+	refs, ref := obj.GetOwnerReferences(), metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Name: owner.GetName(), UID: owner.GetUID()}
+	if i := slices.IndexFunc(refs, func(old metav1.OwnerReference) bool { return old.Kind == kind }); i >= 0 {
+		refs[i] = ref
+	} else {
+		refs = append(refs, ref)
+	}
+	obj.SetOwnerReferences(refs)
+}
+
+func lockedTo(before client.Object) client.Patch {
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
