@@ -40,7 +40,7 @@ type reconciler[O Object] struct {
 func (r *reconciler[O]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	obj := r.kind.New()
 	err := r.client.Get(ctx, req.NamespacedName, obj)
-	if apierrors.IsNotFound(err) || (err == nil && (!r.options.Watches(obj) || ownership.MovedAway(obj) || released(obj))) {
+	if apierrors.IsNotFound(err) || (err == nil && (!r.options.Watches(obj) || ownership.MovedAway(obj))) {
 		r.jobs.keepOnly(req.NamespacedName, nil)
 		return ctrl.Result{}, nil
 	}
@@ -49,6 +49,10 @@ func (r *reconciler[O]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	}
 	if wrote, err := r.unblockMove(ctx, obj); wrote {
 		return progress.Result(err)
+	}
+	if released(obj) {
+		r.jobs.keepOnly(req.NamespacedName, nil)
+		return ctrl.Result{}, nil
 	}
 	clusters, err := r.clustersAround(ctx, obj)
 	if err != nil {

@@ -3,6 +3,7 @@ package fanout
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/workload"
 )
@@ -20,15 +22,14 @@ import (
 func (r *reconciler[O]) taskFor(obj O, s step, work Work) task {
 	return func(ctx context.Context, show func(*progress.Wait)) result {
 		job := &Job{Mark: workload.Mark(obj, obj.Delivery().OwnerID), Release: obj.DeliveryStatus().Cluster(s.cluster).Release}
-		access := workload.Access{Cluster: client.ObjectKey{Namespace: obj.GetNamespace(), Name: s.cluster}, Kubeconfig: s.kubeconfig}
 		var outcome error
 		switch s.action {
 		case reach:
-			_, outcome = r.pool.Get(ctx, access)
+			_, outcome = r.pool.Get(ctx, accessFor(obj, s))
 		case remove:
-			outcome = r.remove(ctx, obj, access, job, show)
+			outcome = r.remove(ctx, obj, s, job, show)
 		default:
-			outcome = r.inTurn(ctx, obj, access, job, show, work.Apply)
+			outcome = r.inTurn(ctx, obj, s, job, show, work.Apply)
 		}
 		if progress.IgnoreWait(outcome) != nil && ctx.Err() == nil {
 			ctrl.LoggerFrom(ctx).Error(outcome, "A job failed", "action", s.action)
@@ -37,28 +38,32 @@ func (r *reconciler[O]) taskFor(obj O, s step, work Work) task {
 	}
 }
 
-func (r *reconciler[O]) remove(ctx context.Context, obj O, access workload.Access, job *Job, show func(*progress.Wait)) error {
-	if going, err := r.clusterIsGoing(ctx, access.Cluster); going || err != nil {
+func accessFor(obj Object, s step) workload.Access {
+	return workload.Access{Cluster: client.ObjectKey{Namespace: obj.GetNamespace(), Name: s.cluster}, Kubeconfig: s.kubeconfig}
+}
+
+func (r *reconciler[O]) remove(ctx context.Context, obj O, s step, job *Job, show func(*progress.Wait)) error {
+	const wayOut = "to leave the cluster as it is, set deletionPolicy to Orphan"
+	if going, err := r.clusterIsGoing(ctx, accessFor(obj, s).Cluster); going || err != nil {
 		return err
 	}
-	removeWith := func(access workload.Access) error {
-		return r.inTurn(ctx, obj, access, job, show, func(ctx context.Context, job *Job) error { return r.kind.Driver.Remove(ctx, obj, job) })
-	}
-	outcome := removeWith(access)
-	if hasReason(outcome, addonsv1.KubeconfigUnavailableReason) && access.Kubeconfig.Name != "" {
+	do := func(ctx context.Context, job *Job) error { return r.kind.Driver.Remove(ctx, obj, job) }
+	outcome := r.inTurn(ctx, obj, s, job, show, do)
+	if hasReason(outcome, addonsv1.KubeconfigUnavailableReason) && s.kubeconfig.Name != "" {
 		// A named kubeconfig is often deleted together with its users.
-		outcome = removeWith(workload.Access{Cluster: access.Cluster})
+		s.kubeconfig = shared.SecretKeyReference{}
+		outcome = r.inTurn(ctx, obj, s, job, show, do)
 	}
-	if outcome == nil || hasReason(outcome, addonsv1.ClusterPausedReason) || apierrors.IsConflict(outcome) || ctx.Err() != nil {
+	switch wait := progress.AsWait(outcome); {
+	case outcome == nil || hasReason(outcome, addonsv1.ClusterPausedReason, addonsv1.ReconcilingReason) || apierrors.IsConflict(outcome) || ctx.Err() != nil:
 		return outcome
-	}
-	if obj.Delivery().DeletionPolicy == addonsv1.DeletionPolicyOrphan {
+	case obj.Delivery().DeletionPolicy == addonsv1.DeletionPolicyOrphan:
 		ctrl.LoggerFrom(ctx).Info("Orphaning without removing the mark", "cause", outcome.Error())
 		return nil
-	}
-	if hasReason(outcome, addonsv1.ClusterUnreachableReason) || hasReason(outcome, addonsv1.KubeconfigUnavailableReason) || hasReason(outcome, addonsv1.KubeconfigRefusedReason) {
-		wait := progress.AsWait(outcome)
-		return progress.Waitf(wait.Reason, "%s; to leave the cluster as it is, set deletionPolicy to Orphan", wait.Message).RetryAfter(wait.Retry)
+	case wait == nil:
+		return fmt.Errorf("%w; %s", outcome, wayOut)
+	case hasReason(outcome, addonsv1.ClusterUnreachableReason, addonsv1.KubeconfigUnavailableReason, addonsv1.KubeconfigRefusedReason):
+		return progress.Waitf(wait.Reason, "%s; %s", wait.Message, wayOut).RetryAfter(wait.Retry)
 	}
 	return outcome
 }
@@ -81,7 +86,8 @@ func (r *reconciler[O]) clusterIsGoing(ctx context.Context, key client.ObjectKey
 }
 
 // inTurn calls do with the cluster's clients, under the driver's time-out. Time spent in a queue does not count.
-func (r *reconciler[O]) inTurn(ctx context.Context, obj O, access workload.Access, job *Job, show func(*progress.Wait), do func(context.Context, *Job) error) error {
+func (r *reconciler[O]) inTurn(ctx context.Context, obj O, s step, job *Job, show func(*progress.Wait), do func(context.Context, *Job) error) error {
+	access := accessFor(obj, s)
 	leaveCluster, err := r.turns.in(access.Cluster).take(ctx)
 	if err != nil {
 		return err
@@ -95,16 +101,21 @@ func (r *reconciler[O]) inTurn(ctx context.Context, obj O, access workload.Acces
 		return err
 	}
 	defer endCheck()
-	// The queue may have been long.
-	if err := r.stillUnpaused(ctx, r.cache, obj, access.Cluster); err != nil {
-		return err
-	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timeout := r.kind.Driver.Timeout(obj)
 	timer := time.AfterFunc(timeout, func() { cancel(context.DeadlineExceeded) })
 	defer timer.Stop()
+
+	reader := r.cache
+	if s.action == remove {
+		// It cannot be undone.
+		reader = r.live
+	}
+	if err := r.recheck(ctx, reader, obj, s); err != nil {
+		return err
+	}
 
 	var endOperation func()
 	defer func() {
@@ -126,12 +137,12 @@ func (r *reconciler[O]) inTurn(ctx context.Context, obj O, access workload.Acces
 			return err
 		}
 		show(doing)
-		return r.blockMove(ctx, obj, access.Cluster)
+		return r.blockMove(ctx, obj, s)
 	}
 	return do(ctx, job)
 }
 
-func hasReason(outcome error, reason string) bool {
+func hasReason(outcome error, reasons ...string) bool {
 	wait := progress.AsWait(outcome)
-	return wait != nil && wait.Reason == reason
+	return wait != nil && slices.Contains(reasons, wait.Reason)
 }

@@ -41,6 +41,10 @@ var installing = progress.Waitf("Installing", "installing")
 
 // deliverWith makes a Cluster and an object for it, and returns a function that reads the object.
 func deliverWith(t *testing.T, apply script) (*WithT, *clusterv1.Cluster, func() (*carrier, error)) {
+	return deliverBy(t, apply)
+}
+
+func deliverBy(t *testing.T, driver Driver[*carrier]) (*WithT, *clusterv1.Cluster, func() (*carrier, error)) {
 	t.Parallel()
 	g, namespace := NewWithT(t), env.Namespace(t)
 	g.SetDefaultEventuallyTimeout(2 * time.Minute)
@@ -55,7 +59,7 @@ func deliverWith(t *testing.T, apply script) (*WithT, *clusterv1.Cluster, func()
 			return err
 		}
 		return Setup(ctx, mgr, Kind[*carrier]{
-			New: func() *carrier { return &carrier{} }, NewList: func() client.ObjectList { return &addonsv1.ClusterSecretSyncList{} }, Driver: apply,
+			New: func() *carrier { return &carrier{} }, NewList: func() client.ObjectList { return &addonsv1.ClusterSecretSyncList{} }, Driver: driver,
 		}, pool, provider.Options{})
 	}, namespace)
 	return g, cluster, func() (*carrier, error) {
@@ -70,8 +74,12 @@ func hasEntry(reason string) OmegaMatcher {
 
 func blocksMove() OmegaMatcher { return HaveField("Annotations", HaveKey(blockMoveAnnotation)) }
 
+func patch(t *testing.T, g Gomega, obj client.Object, merge string) {
+	g.Expect(env.Client.Patch(t.Context(), obj, client.RawPatch(types.MergePatchType, []byte(merge)))).To(Succeed())
+}
+
 func pauseCluster(t *testing.T, g Gomega, cluster *clusterv1.Cluster) {
-	g.Expect(env.Client.Patch(t.Context(), cluster, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"paused":true}}`)))).To(Succeed())
+	patch(t, g, cluster, `{"spec":{"paused":true}}`)
 }
 
 func await(ctx context.Context, signal <-chan struct{}) {

@@ -66,6 +66,9 @@ func plan(delivery addonsv1.Delivery, deleting bool, targets record, clusters []
 		// While the spec still names the cluster, its kubeconfig can be mended, also during a deletion.
 		if picked[name] || name == delivery.ClusterRef.Name {
 			s.kubeconfig = delivery.KubeconfigSecretRef
+		} else if s.kubeconfig == delivery.KubeconfigSecretRef {
+			// It now leads to the cluster that is picked, so only the Cluster's own is sure to lead to this one.
+			s.kubeconfig = shared.SecretKeyReference{}
 		}
 		named := !deleting && name == delivery.ClusterRef.Name
 		switch cluster := concerned[name]; {

@@ -95,6 +95,16 @@ func TestOnlyALiveUnpausedRecordedClusterIsWrittenTo(t *testing.T) {
 	}
 }
 
+func TestAKubeconfigThatNowServesAnotherClusterRemovesNothing(t *testing.T) {
+	g := NewWithT(t)
+	named := shared.SecretKeyReference{LocalReference: shared.LocalReference{Name: "k"}}
+	clusters := []clusterv1.Cluster{{ObjectMeta: metav1.ObjectMeta{Name: "new"}}, {ObjectMeta: metav1.ObjectMeta{Name: "old"}}}
+	delivery := addonsv1.Delivery{ClusterRef: shared.LocalReference{Name: "new"}, KubeconfigSecretRef: named}
+	g.Expect(plan(delivery, false, record{"old": {Kubeconfig: named}}, clusters)).To(Equal([]step{
+		{cluster: "new", action: reach, kubeconfig: named}, {cluster: "old", action: remove},
+	}))
+}
+
 func TestTooManyClustersAreRefused(t *testing.T) {
 	clusters := make([]clusterv1.Cluster, maxClusters+1)
 	for i := range clusters {

@@ -23,7 +23,9 @@ func entryFor(s step, seen sighting, obj Object) (addonsv1.ClusterStatus, bool) 
 	var outcome error
 	switch {
 	case s.why != nil:
-		outcome = s.why
+		if outcome = s.why; s.uid == "" {
+			entry.Release = addonsv1.ReleaseStatus{}
+		}
 	case s.action == hold || s.action == forget:
 		return entry, false
 	case seen.doing != nil:
