@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"net"
 	"net/url"
@@ -72,6 +73,9 @@ func Words(err error) string {
 	}
 	if failure, ok := errors.AsType[*net.DNSError](err); ok {
 		return "cannot look up " + failure.Name
+	}
+	if failure, ok := errors.AsType[x509.CertificateInvalidError](err); ok && failure.Reason == x509.Expired {
+		return "its certificate has expired or is not yet valid"
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		return failure.Err.Error()

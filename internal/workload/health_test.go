@@ -2,7 +2,10 @@ package workload
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +14,12 @@ import (
 
 	. "github.com/onsi/gomega"
 )
+
+func TestWordsForAnExpiredCertificateHoldStill(t *testing.T) {
+	expired := x509.CertificateInvalidError{Reason: x509.Expired, Detail: "current time 2030-01-01T00:00:05Z is after 2029-01-01T00:00:00Z"}
+	err := &url.Error{Op: "Get", URL: "https://east/version", Err: &tls.CertificateVerificationError{Err: expired}}
+	NewWithT(t).Expect(Words(err)).To(Equal("its certificate has expired or is not yet valid"))
+}
 
 func TestADeadClusterCostsItsUsersOneTimeOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
