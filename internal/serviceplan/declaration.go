@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
 
@@ -45,17 +46,27 @@ func (c *compiler) declaration(spec *addonsv1.APIParameter, path *field.Path) *d
 	for _, label := range sortedKeys(spec.LabeledOptions) {
 		d.options = append(d.options, written(string(spec.LabeledOptions[label]), path.Child("labeledOptions").Key(label)))
 	}
-	if spec.Regex != "" {
-		var err error
-		if d.pattern, err = regexp.Compile(spec.Regex); err != nil {
-			c.fail(path.Child("regex"), "%v; the syntax is RE2, which has no look-ahead", err)
-		} else {
-			// The longest match is the whole text if any is.
-			d.pattern.Longest()
-		}
+	if spec.Regex != "" && !c.exhausted() {
+		d.pattern = c.pattern(spec.Regex, path.Child("regex"))
 	}
 	c.checkLimits(d)
 	return d
+}
+
+// pattern compiles a regex. That counts as expansion, since .{1000} becomes a thousand steps.
+func (c *compiler) pattern(source string, path *field.Path) *regexp.Regexp {
+	pattern, err := regexp.Compile(source)
+	if err != nil {
+		c.fail(path, "%v; the syntax is RE2, which has no look-ahead", err)
+		return nil
+	}
+	// These are the steps that have just succeeded, but a Regexp does not tell its size.
+	parsed, _ := syntax.Parse(source, syntax.Perl)
+	program, _ := syntax.Compile(parsed.Simplify())
+	c.expand(path, len(program.Inst)*regexStepBytes)
+	// The longest match is the whole text if any is.
+	pattern.Longest()
+	return pattern
 }
 
 // IsNumber reports whether min and max apply to a type.

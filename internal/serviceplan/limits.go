@@ -3,8 +3,9 @@ package serviceplan
 // The limits on plans, orders and what they render to. docs/service-plans.md states them.
 const (
 	maxPlanBytes = 1 << 20
-	// maxExpandedBytes bounds a parsed plan, with its aliases copied out.
+	// maxExpandedBytes bounds a parsed plan, with its aliases copied out and its regexes compiled.
 	maxExpandedBytes = 2 << 20
+	regexStepBytes   = 16
 	maxProblems      = 50
 
 	// maxValuesDepth and maxParameterDepth add up to what a ClusterHelmRelease accepts.

@@ -91,6 +91,8 @@ func (c *compiler) object(at place, t *template, tree map[string]any, namespace 
 			c.fail(at.path, "%s: a tenant cannot add fields to metadata", s.label)
 		}
 	}
+	c.textMap(at, "labels", metadata["labels"])
+	c.textMap(at, "annotations", metadata["annotations"])
 	switch name := metadata["name"].(type) {
 	case string:
 	case *slot:
@@ -102,6 +104,29 @@ func (c *compiler) object(at place, t *template, tree map[string]any, namespace 
 		c.fail(at.path, "%s.metadata.name: must be text; put it in quotes", at.label)
 	}
 	return &object{label: strings.TrimSpace(at.label), tree: tree}
+}
+
+// textMap makes sure that labels or annotations hold only text. With one number among them, Kubernetes' library reads none.
+func (c *compiler) textMap(at place, name string, written any) {
+	members, isMapping := written.(map[string]any)
+	whole, _ := written.(*slot)
+	if !isMapping && written != nil && (whole == nil || !whole.typed || !isSystem(whole.text[0])) {
+		c.fail(at.path, "%s.metadata.%s: must be a mapping", at.label, name)
+	}
+	for _, key := range sortedKeys(members) {
+		switch value := members[key].(type) {
+		case string, nil:
+		case *slot:
+			value.typed = false
+		default:
+			c.fail(at.path, "%s.metadata.%s%s: must be text; put it in quotes", at.label, name, expr.Step{Key: key})
+		}
+	}
+}
+
+func isSystem(e expr.Expr) bool {
+	r, ok := e.(*expr.Reference)
+	return ok && r.Root == expr.Sys
 }
 
 func (e *evaluator) object(o *object) (*unstructured.Unstructured, error) {

@@ -14,7 +14,7 @@ type parameter struct {
 	// key is the tenant's name for it, or <service>.<key> if it is internal.
 	key      string
 	internal bool
-	// declarations has first the one that gives the type and the default.
+	// declarations has first the one that gives the type.
 	declarations []*declaration
 }
 
@@ -29,6 +29,11 @@ func (p *parameter) fixed() bool {
 }
 func (p *parameter) required() bool {
 	return p.anywhere(func(d *declaration) bool { return d.Required })
+}
+
+// defaulting returns the first declaration that has a default, or else the first.
+func (p *parameter) defaulting() *declaration {
+	return p.declarations[max(0, slices.IndexFunc(p.declarations, func(d *declaration) bool { return d.fallback != nil }))]
 }
 
 // freeForm reports whether the tenant can give an object or a list.
@@ -53,6 +58,7 @@ func (p *Plan) Parameters() []addonsv1.APIParameter {
 	for _, parameter := range p.parameters {
 		if !parameter.internal {
 			merged := *parameter.declarations[0].DeepCopy()
+			merged.DefaultValue = parameter.defaulting().DeepCopy().DefaultValue
 			merged.Required, merged.Modifiable = parameter.required(), !parameter.fixed()
 			parameters = append(parameters, merged)
 		}
@@ -119,7 +125,7 @@ func (c *compiler) handOn(s *service, d *declaration, p *parameter) {
 
 // checkFallback makes sure that an order which leaves the parameter out can succeed where it should.
 func (c *compiler) checkFallback(p *parameter) {
-	first := p.declarations[0]
+	first := p.defaulting()
 	at := func(child string) *field.Path { return first.path.Child(child) }
 	switch {
 	case first.fallback != nil:

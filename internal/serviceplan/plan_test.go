@@ -46,6 +46,8 @@ func TestCompileRefusesWhatCouldChangeStructure(t *testing.T) {
 		"$var.j.a would let the tenant add fields":  {parameters: freeForm, spec: "a: {{ $var.j.a }}"},
 		"cannot add fields to metadata":             {parameters: freeForm, template: named("a\n  ownerReferences: {{ $func.structure($var.j) }}")},
 		"the parameter a is modifiable":             {parameters: "{key: a, type: String, modifiable: true}", template: named("x-{{ $var.a }}")},
+		".metadata.labels.version: must be text":    {template: named("a\n  labels: {app: a, version: 2}")},
+		".metadata.annotations: must be a mapping":  {parameters: text, template: named("a\n  annotations: {{ $var.a }}")},
 		"must be text; put it in quotes":            {template: named("0123")},
 		"line 5: invalid YAML":                      {parameters: freeForm, spec: "<<: [{{ $func.structure($var.j) }}"},
 		"map merge requires map":                    {parameters: freeForm, spec: "<<: {{ $func.structure($var.j) }}"},
@@ -127,6 +129,8 @@ func TestCompileLimits(t *testing.T) {
 		"aliases expand to more than 4 MiB":                             {spec: laughs(20)},
 		"supplementalFiles[2]: Invalid value: the plan expands to more": {files: slices.Repeat([]string{head + laughs(3)}, 8)},
 		"chartValues: Invalid value: the plan expands to more than 2 M": {operator: sharedChart("{" + strings.Repeat("k", 1000) + ": [" + strings.Repeat("$secret.license,", 5000) + "]}")},
+		"template: Invalid value: the plan expands to more than 2 MiB":  {spec: "a: &a {{ $func.string('" + strings.Repeat("x", 900) + "') }}\nb: [" + strings.Repeat("*a,", 3000) + "]"},
+		"regex: Invalid value: the plan expands to more than 2 MiB":     {parameters: "{key: a, type: String, regex: '" + strings.Repeat(".{1000}", 140) + "'}"},
 		"nested more than 100 levels":                                   {spec: "a: " + nested(50_000)},
 		"nested more than 48 levels":                                    {operator: sharedChart("{a: " + nested(48) + "}")},
 	})

@@ -100,6 +100,31 @@ func TestServices(t *testing.T) {
 	g.Expect(names).To(Equal([]string{"db-abc/db-abc-a", "db-abc/b", "db-abc/db"}))
 }
 
+func TestLabelsAndAnnotationsAreText(t *testing.T) {
+	g := NewWithT(t)
+	plan := draft{
+		placement: "nodeGroup: {labels: {pool: db}}", parameters: "{key: num, type: Integer}, {key: flag, type: Boolean}, " + text,
+		template: "{apiVersion: v1, kind: A, metadata: {name: a, labels: {app: a, size: {{ $var.num }}, unset: {{ $var.a }} }, annotations: {flag: {{ $var.flag }} }}}",
+		files:    []string{"{apiVersion: v1, kind: B, metadata: {name: b, labels: {{ $sys.compute.nodeSelector }} }}"},
+	}.compile(t)
+	service := render(t, plan, order(t, "num: 3, flag: true")).Services[0]
+	g.Expect(service.Resource.GetLabels()).To(Equal(map[string]string{"app": "a", "size": "3"}))
+	g.Expect(service.Resource.GetAnnotations()).To(Equal(map[string]string{"flag": "true"}))
+	g.Expect(service.Supplemental[0].GetLabels()).To(Equal(map[string]string{"pool": "db"}))
+}
+
+func TestAValueThatIsHandedOnFallsBackOnTheDependencysDefault(t *testing.T) {
+	g := NewWithT(t)
+	plan := draft{
+		parameters: "{key: a, type: String, parameterDependencyMap: {store: tier}}, {key: b, type: String, defaultValue: own, parameterDependencyMap: {store: mode}}",
+		service:    "dependsOn: [store]",
+		others: `{name: store, helmChartConfiguration: {` + someChart + `, chartValues: {tier: $var.tier, mode: $var.mode}},
+			apiParameters: [{key: tier, type: String, defaultValue: small}, {key: mode, type: String, defaultValue: theirs}]}`,
+	}.compile(t)
+	g.Expect(render(t, plan, order(t, "")).Services[0].Release.Values).To(MatchJSON(`{"tier":"small","mode":"own"}`))
+	g.Expect(plan.Parameters()).To(HaveExactElements(HaveField("DefaultValue", HaveValue(Equal("small"))), HaveField("DefaultValue", HaveValue(Equal("own")))))
+}
+
 func TestRenderRefusals(t *testing.T) {
 	named := []string{"{apiVersion: example.com/v2, kind: Database, metadata: {name: {{ $var.a }} }}"}
 	for _, test := range []struct {

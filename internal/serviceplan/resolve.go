@@ -157,7 +157,7 @@ func (v *Values) settle(p *parameter, order Order) *field.Error {
 		}
 		value = password
 	case !recorded || !p.fixed():
-		value = p.declarations[0].fallback
+		value = p.defaulting().fallback
 	}
 	if value == nil && p.required() {
 		return field.Required(at, fmt.Sprintf("give a value of the type %s", p.kind()))

@@ -58,6 +58,8 @@ func (c *compiler) leaf(at place, source string, inside expr.Path, read reader) 
 	for _, part := range text {
 		if literal, ok := part.(expr.Literal); !ok {
 			constant = false
+			// An alias repeats the whole expression, not only the word that stood for it.
+			c.expand(at.path, len(part.String()))
 		} else if expr.LooksBare(expr.Format(literal.Value)) {
 			c.warn(at.path, "%s: what looks like an expression stays text, because it is not between {{ and }}", label())
 		}
