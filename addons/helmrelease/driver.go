@@ -46,7 +46,7 @@ func (d driver) Prepare(ctx context.Context, obj *addonsv1.ClusterHelmRelease) (
 	in := inputs{driver: d, namespace: obj.Namespace}
 	content := helm.Content{
 		Fetch: d.fetch, CreateNamespace: ptr.Deref(obj.Spec.CreateNamespace, true),
-		Adopt: obj.Spec.Adopt, Retry: obj.Annotations[addonsv1.RetryAnnotation],
+		Adopt: obj.Spec.Adopt, LiteralValues: obj.Spec.LiteralValues, Retry: obj.Annotations[addonsv1.RetryAnnotation],
 	}
 	if content.Chart, err = in.chart(ctx, obj.Spec.Chart); err != nil {
 		return fanout.Work{}, err

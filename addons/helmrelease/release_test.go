@@ -171,3 +171,23 @@ func TestSchema(t *testing.T) {
 	long.Spec.ReleaseName = "short"
 	r.create(long)
 }
+
+func TestLiteralValuesAreNeverRunAsTemplates(t *testing.T) {
+	r := newRig(t)
+	literal := func(spec *addonsv1.ClusterHelmReleaseSpec) { spec.LiteralValues = true }
+	values := inline(`{"motd": {"text": "{{ add 40 2 }}"}}`)
+	r.await(r.release("app", literal, values), ready)
+	r.Expect(r.dataIn(r.east)()).To(HaveKeyWithValue("values", MatchJSON(`{"motd": {"text": "{{ add 40 2 }}"}}`)))
+
+	evaluating := r.release("motd", literal, values, r.of(charttest.ConfigMapChart("motd", "1.0.0").
+		With("templates/motd.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: text}, data: {text: {{ tpl .Values.motd.text . | quote }}}}")))
+	r.await(evaluating, addonsv1.InvalidValuesReason, "the value .motd.text", "motd/templates/motd.yaml calls tpl")
+	r.Expect(evaluating.Status.Conditions).To(HaveEach(HaveField("Message", Not(ContainSubstring("add 40")))))
+	r.Expect(r.revisions()).To(ConsistOf("app 1 deployed"))
+
+	r.patch(env.Client, evaluating, `{"spec": {"literalValues": false}}`)
+	r.await(evaluating, ready)
+	text := r.configMap("text")
+	r.Expect(r.east.Client.Get(t.Context(), client.ObjectKeyFromObject(text), text)).To(Succeed())
+	r.Expect(text.Data).To(HaveKeyWithValue("text", "42"))
+}

@@ -53,7 +53,12 @@ func (v Values) Redact(message string) string {
 
 // RedactAll hides every value of a tree, for when it is not known which came from Secrets.
 func RedactAll(tree map[string]any, message string) string {
-	var values Values
-	values.noteSecrets(tree)
-	return values.Redact(message)
+	return Values{}.AlsoHiding(tree).Redact(message)
+}
+
+// AlsoHiding returns a copy whose Redact hides every value of another tree too.
+func (v Values) AlsoHiding(tree map[string]any) Values {
+	v.secrets = slices.Clone(v.secrets)
+	v.noteSecrets(tree)
+	return v
 }

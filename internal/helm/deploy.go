@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/chart"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -27,6 +28,11 @@ func (s *session) deploy(ctx context.Context, h history, next note, content Cont
 	loaded, err := archive.Load()
 	if err != nil {
 		return err
+	}
+	if content.LiteralValues {
+		if err := chart.CheckLiteral(loaded, content.Values.Tree); err != nil {
+			return progress.Waitf(addonsv1.InvalidValuesReason, "%s", oneLine(err.Error()))
+		}
 	}
 	if err := s.prepareNamespace(ctx, content.CreateNamespace); err != nil {
 		return err
@@ -86,20 +92,27 @@ func (s *session) upgrade(loaded *helmchart.Chart, values map[string]any) operat
 }
 
 // rollBack is a step of its own, and not Helm's option, so that it also follows a crash.
-func (s *session) rollBack(ctx context.Context, h history, next note) error {
+func (s *session) rollBack(ctx context.Context, h history, next note, content Content) error {
 	failed, err := s.load(h.latest())
 	if err != nil {
 		return err
 	}
-	good := h.lastGood()
+	good, err := s.load(h.base())
+	if err != nil {
+		return err
+	}
+	if err := s.refuseTaking(ctx, good); err != nil {
+		return progress.Waitf(addonsv1.UpgradeFailedReason, "the upgrade failed and cannot be rolled back; change the chart or the values, "+
+			"or set options.rollbackOnFailure to false: %s", oneLine(content.Values.Redact(err.Error()))).RetryAfter(lookAgain)
+	}
 	return s.perform(ctx, h, operation{
 		note:  next,
-		doing: progress.Waitf(addonsv1.RollingBackReason, "the upgrade failed; rolling %s back to revision %d", s.Release, good),
+		doing: progress.Waitf(addonsv1.RollingBackReason, "the upgrade failed; rolling %s back to revision %d", s.Release, good.Version),
 		// The history limit may soon drop the revision that failed.
-		description: fmt.Sprintf("Rollback to %d, as upgrade %q failed: %s", good, s.Name, causeOf(failed)),
+		description: fmt.Sprintf("Rollback to %d, as upgrade %q failed: %s", good.Version, s.Name, causeOf(failed)),
 		run: func(configuration *action.Configuration, waits []kube.WaitOption) error {
 			a := action.NewRollback(configuration)
-			a.Version, a.MaxHistory = good, s.Options.HistoryLimit
+			a.Version, a.MaxHistory = good.Version, s.Options.HistoryLimit
 			a.ServerSideApply, a.ForceConflicts = "true", true
 			a.WaitStrategy, a.WaitOptions, a.WaitForJobs = s.waitStrategy(), waits, s.Options.WaitForJobs
 			a.Timeout, a.DisableHooks = s.Options.Timeout, s.Options.DisableHooks

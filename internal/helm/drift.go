@@ -3,7 +3,6 @@ package helm
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -38,8 +37,8 @@ func (s *session) repair(ctx context.Context, wanted *unstructured.Unstructured)
 		if exempt(live) || live.GetDeletionTimestamp() != nil {
 			return nil
 		}
-		if other := live.GetAnnotations()[releaseNameAnnotation]; other != "" && !s.owns(live) {
-			return fmt.Errorf("%s now belongs to release %s/%s", nameOf(live), live.GetAnnotations()[releaseNamespaceAnnotation], other)
+		if err := s.refuseForeign(live); err != nil {
+			return err
 		}
 		// Only the server knows what its defaults, conversions and webhooks make of the manifest.
 		preview, err := s.apply(ctx, wanted, client.DryRunAll)
@@ -55,7 +54,7 @@ func (s *session) repair(ctx context.Context, wanted *unstructured.Unstructured)
 }
 
 func exempt(object *unstructured.Unstructured) bool {
-	return object.GetAnnotations()[addonsv1.RepairDriftAnnotation] == "false"
+	return textOf(object, "annotations")[addonsv1.RepairDriftAnnotation] == "false"
 }
 
 // runsOnce picks the kinds that are cleaned up when they have finished, and would run again if they were made again.

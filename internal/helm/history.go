@@ -100,6 +100,14 @@ func (h history) lastGood() int {
 	return 0
 }
 
+// base returns the revision that an upgrade or a rollback builds on: the last good one, or else the latest.
+func (h history) base() revision {
+	if i := slices.IndexFunc(h, func(r revision) bool { return r.number == h.lastGood() }); i >= 0 {
+		return h[i]
+	}
+	return h.latest()
+}
+
 // history reads labels only. Helm's own list fetches every revision's chart, and skips those it cannot decode.
 func (r *Release) history(ctx context.Context) (history, error) {
 	secrets := &metav1.PartialObjectMetadataList{}

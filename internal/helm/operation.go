@@ -34,9 +34,25 @@ func (s *session) perform(ctx context.Context, h history, op operation) error {
 	}
 	waits, endWaits := context.WithCancel(ctx)
 	defer endWaits()
-	records := &recorder{Driver: s.secrets, before: func(record *releasev1.Release) error {
+	records := &recorder{Driver: s.secrets}
+	configuration := s.configuration(records)
+	updater := &updatingClient{sessionClient: sessionClient{configuration.KubeClient.(*kube.Client), ctx, s}}
+	configuration.KubeClient = updater
+	if op.note.operation == upgrade {
+		former, err := s.load(h.base())
+		if err != nil {
+			return err
+		}
+		updater.former = former.Manifest
+	}
+	records.before = func(record *releasev1.Release) error {
 		if record.Version != op.note.revision {
 			return fmt.Errorf("%s was changed by someone else just now", s.Release)
+		}
+		if op.note.operation == upgrade {
+			if err := updater.refuseUpgrade(record); err != nil {
+				return rejection{err}
+			}
 		}
 		record.Labels = op.note.labels(s.Mark)
 		if op.description != "" {
@@ -48,8 +64,8 @@ func (s *session) perform(ctx context.Context, h history, op operation) error {
 		deadline := time.AfterFunc(waitsPerOperation*s.Options.Timeout, endWaits)
 		context.AfterFunc(waits, func() { deadline.Stop() })
 		return nil
-	}}
-	err = op.run(s.configuration(records), []kube.WaitOption{kube.WithWaitContext(waits)})
+	}
+	err = op.run(configuration, []kube.WaitOption{kube.WithWaitContext(waits)})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

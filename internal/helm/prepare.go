@@ -59,6 +59,9 @@ func (s *session) applyCRDs(ctx context.Context, files []helmchart.CRD) error {
 		for _, object := range objects {
 			live, err := s.get(ctx, object)
 			if err == nil && (live == nil || s.Options.CRDs == addonsv1.CRDPolicyUpdate) {
+				if err := s.refuseForeign(live); err != nil {
+					return fmt.Errorf("%w; set options.crds to Create to use it as it is", err)
+				}
 				live, err = s.apply(ctx, object)
 			}
 			if err != nil {

@@ -75,6 +75,8 @@ type Content struct {
 	// Fetch is called only if the release has to be installed or upgraded.
 	Fetch  func(context.Context, chart.Ref) (*chart.Archive, error)
 	Values chart.Values
+	// LiteralValues refuses values that the chart might run as templates.
+	LiteralValues bool
 	// CreateNamespace makes the release's namespace if it is missing.
 	CreateNamespace bool
 	// Adopt allows taking over a release that has no mark.

@@ -1,19 +1,16 @@
 package helm
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/release/common"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -72,7 +69,7 @@ func (s *session) uninstall(ctx context.Context, latest revision) error {
 		return err
 	}
 	configuration := s.configuration(s.secrets)
-	deleter := &deletingClient{Client: configuration.KubeClient.(*kube.Client), session: s}
+	deleter := &deletingClient{sessionClient: sessionClient{configuration.KubeClient.(*kube.Client), ctx, s}}
 	configuration.KubeClient = deleter
 	a := action.NewUninstall(configuration)
 	a.KeepHistory, a.Timeout, a.DisableHooks = true, s.Options.Timeout, s.Options.DisableHooks
@@ -88,59 +85,6 @@ func (s *session) uninstall(ctx context.Context, latest revision) error {
 	}
 	return progress.Waitf(addonsv1.UninstallFailedReason, "%s cannot be uninstalled; to get past that, set options.disableHooks, or deletionPolicy to Orphan: %s",
 		s.Release, cause).RetryAfter(lookAgain)
-}
-
-// deletingClient lets an uninstall past kinds that the cluster no longer has, at which Helm would stop for good,
-// and keeps the errors that Helm only logs.
-type deletingClient struct {
-	*kube.Client
-	session  *session
-	failures error
-}
-
-// Build validates only what is about to be created, which is a hook.
-func (c *deletingClient) Build(manifest io.Reader, validate bool) (kube.ResourceList, error) {
-	if validate {
-		return c.Client.Build(manifest, true)
-	}
-	list, err := c.buildServed(manifest)
-	c.failures = errors.Join(c.failures, err)
-	return list, err
-}
-
-func (c *deletingClient) buildServed(manifest io.Reader) (kube.ResourceList, error) {
-	text, err := io.ReadAll(manifest)
-	if err != nil {
-		return nil, err
-	}
-	objects, err := parseObjects(string(text))
-	if err != nil {
-		return nil, err
-	}
-	var served bytes.Buffer
-	for _, object := range objects {
-		mapping, err := c.session.mapper.RESTMapping(object.GroupVersionKind().GroupKind())
-		if meta.IsNoMatchError(err) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		object.SetGroupVersionKind(mapping.GroupVersionKind)
-		if err := json.NewEncoder(&served).Encode(object); err != nil {
-			return nil, err
-		}
-	}
-	return c.Client.Build(&served, false)
-}
-
-func (c *deletingClient) Delete(resources kube.ResourceList, policy metav1.DeletionPropagation) (*kube.Result, []error) {
-	if len(resources) == 0 {
-		return &kube.Result{}, nil
-	}
-	result, failures := c.Client.Delete(resources, policy)
-	c.failures = errors.Join(append(failures, c.failures)...)
-	return result, failures
 }
 
 // Orphan takes our labels from the release, and leaves all else. The latest revision, which decides whose the

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -84,11 +82,11 @@ func (s *session) removeLeftovers(ctx context.Context, leftovers inventory, made
 // sweep deletes the objects that are still this release's and are not to be kept. It names those that linger.
 func (s *session) sweep(ctx context.Context, objects inventory) (lingering []string, err error) {
 	for _, object := range objects {
-		live, err := s.get(ctx, object)
+		live, err := s.deletable(ctx, object)
 		if err != nil {
 			return nil, err
 		}
-		if live == nil || !s.owns(live) || kept(object) || kept(live) {
+		if live == nil {
 			continue
 		}
 		if live.GetDeletionTimestamp() == nil {
@@ -105,8 +103,4 @@ func (s *session) sweep(ctx context.Context, objects inventory) (lingering []str
 		}
 	}
 	return lingering, nil
-}
-
-func kept(object *unstructured.Unstructured) bool {
-	return strings.EqualFold(strings.TrimSpace(object.GetAnnotations()[kube.ResourcePolicyAnno]), kube.KeepPolicy)
 }

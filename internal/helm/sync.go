@@ -48,7 +48,7 @@ func (r *Release) Sync(ctx context.Context, content Content, status *addonsv1.Re
 		case install, upgrade:
 			err = s.deploy(ctx, h, next, content)
 		case rollBack:
-			err = s.rollBack(ctx, h, next)
+			err = s.rollBack(ctx, h, next, content)
 		case unlock:
 			err = s.unlock(h.latest())
 		default:
@@ -82,11 +82,16 @@ func (s *session) report(ctx context.Context, found state, h history, content Co
 	if idle && s.Options.RepairDrift && latest.status == common.StatusDeployed {
 		drift = s.repairDrift(ctx, record)
 	}
+	values := content.Values
+	if latest.note.operation == rollBack && latest.status == common.StatusFailed {
+		// It applied former values, of which it is no longer known which came from Secrets.
+		values = values.AlsoHiding(record.Config)
+	}
 	switch {
 	case found != current:
-		return s.failure(found, latest, content.Values.Redact(causeOf(record)))
+		return s.failure(found, latest, values.Redact(causeOf(record)))
 	case drift != nil:
-		return progress.Waitf(addonsv1.DriftNotRepairedReason, "%s", oneLine(content.Values.Redact(drift.Error()))).RetryAfter(lookAgain)
+		return progress.Waitf(addonsv1.DriftNotRepairedReason, "%s", oneLine(values.Redact(drift.Error()))).RetryAfter(lookAgain)
 	}
 	return nil
 }

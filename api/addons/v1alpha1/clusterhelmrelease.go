@@ -21,7 +21,7 @@ const (
 
 // Reasons of a ClusterHelmRelease, besides those of every delivery.
 const (
-	// InvalidValuesReason means that the values are malformed or past a limit.
+	// InvalidValuesReason means that the values are malformed, past a limit, or not fit for the chart.
 	InvalidValuesReason = "InvalidValues"
 	// DownloadingReason means that the chart is being downloaded.
 	DownloadingReason = "Downloading"
@@ -93,6 +93,11 @@ type ClusterHelmReleaseSpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
 	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
+
+	// literalValues is for values that hold untrusted text. If the chart or a subchart calls tpl, which runs text
+	// as a template, an install or an upgrade is refused while a value or a key holds "{{".
+	// +optional
+	LiteralValues bool `json:"literalValues,omitempty"`
 
 	// dependsOn names ClusterHelmReleases of this namespace that must be ready in a cluster before this one is
 	// worked on there. They are not uninstalled from a cluster while this one is installed in it.

@@ -90,7 +90,7 @@ type HelmOptions struct {
 	HistoryLimit int32 `json:"historyLimit,omitempty"`
 
 	// crds says what an install or an upgrade does with the chart's crds folder. Create, the default, makes those
-	// that are missing. Update also changes those that exist. Skip does neither. They are never deleted.
+	// that are missing. Update also changes those that exist. Skip does neither. No CRD is ever deleted.
 	// +optional
 	CRDs CRDPolicy `json:"crds,omitempty"`
 

@@ -239,6 +239,11 @@ spec:
                 required:
                 - name
                 type: object
+              literalValues:
+                description: |-
+                  literalValues is for values that hold untrusted text. If the chart or a subchart calls tpl, which runs text
+                  as a template, an install or an upgrade is refused while a value or a key holds "{{".
+                type: boolean
               namespace:
                 description: namespace of the release in each cluster. It cannot change.
                 maxLength: 63
@@ -255,7 +260,7 @@ spec:
                   crds:
                     description: |-
                       crds says what an install or an upgrade does with the chart's crds folder. Create, the default, makes those
-                      that are missing. Update also changes those that exist. Skip does neither. They are never deleted.
+                      that are missing. Update also changes those that exist. Skip does neither. No CRD is ever deleted.
                     enum:
                     - Create
                     - Update

@@ -2010,7 +2010,7 @@ spec:
                             crds:
                               description: |-
                                 crds says what an install or an upgrade does with the chart's crds folder. Create, the default, makes those
-                                that are missing. Update also changes those that exist. Skip does neither. They are never deleted.
+                                that are missing. Update also changes those that exist. Skip does neither. No CRD is ever deleted.
                               enum:
                               - Create
                               - Update
@@ -2269,7 +2269,7 @@ spec:
                                   crds:
                                     description: |-
                                       crds says what an install or an upgrade does with the chart's crds folder. Create, the default, makes those
-                                      that are missing. Update also changes those that exist. Skip does neither. They are never deleted.
+                                      that are missing. Update also changes those that exist. Skip does neither. No CRD is ever deleted.
                                     enum:
                                     - Create
                                     - Update
