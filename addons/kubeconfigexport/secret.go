@@ -36,13 +36,17 @@ func (r *reconciler) readSecret(ctx context.Context, export *addonsv1.Kubeconfig
 	case !renewal.Exists(stored):
 		return stored, r.refuseReservedName(ctx, stored)
 	case !owns(export, stored):
-		return nil, progress.Waitf(addonsv1.NotOwnedReason, "Secret %s was not made by this KubeconfigExport; delete it to have it written", stored.Name)
+		// Nobody must be told to delete a cluster's CA.
+		if err := r.refuseReservedName(ctx, stored); err != nil {
+			return nil, err
+		}
+		return nil, progress.Waitf(addonsv1.NotOwnedReason, "Secret %s was not made by this KubeconfigExport; make an export with another name, or delete the Secret if nothing needs it", stored.Name)
 	default:
 		return stored, nil
 	}
 }
 
-// refuseReservedName keeps an export from taking a name that a Cluster's own providers have yet to write.
+// refuseReservedName keeps an export from taking a name that is for a Cluster's own providers to write.
 func (r *reconciler) refuseReservedName(ctx context.Context, wanted *corev1.Secret) error {
 	name, _, notReserved := secret.ParseSecretName(wanted.Name)
 	if notReserved == nil {

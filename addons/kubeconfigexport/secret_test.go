@@ -37,6 +37,9 @@ func TestOthersSecretsAreLeftAlone(t *testing.T) {
 	r.create(copied, squatter)
 	r.await(copied, clusterv1.ReadyCondition, addonsv1.NotOwnedReason)
 	r.await(squatter, clusterv1.ReadyCondition, "Cluster API keeps the name prod-ca")
+	late := r.newExport("late", "prod-etcd")
+	r.create(&corev1.Secret{ObjectMeta: r.meta("prod-etcd")}, late)
+	r.await(late, clusterv1.ReadyCondition, "Cluster API keeps the name prod-etcd")
 	r.Expect(r.tokens()).To(Equal(1))
 }
 
