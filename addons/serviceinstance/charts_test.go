@@ -90,6 +90,7 @@ func TestAChartServiceWaitsForWhatItDependsOn(t *testing.T) {
 	password := r.password(r.ready(i))
 	r.Expect(read(r, r.east.Client, consoleOf(i)).Data["values"]).To(MatchJSON(asJSON(map[string]string{"password": password, "title": "Console"}).Raw))
 	r.Expect(string(asJSON(r.releases()).Raw)).NotTo(ContainSubstring(password))
+	r.Expect(r.releases()).To(ConsistOf(HaveField("Spec.LiteralValues", true), HaveField("Spec.LiteralValues", false)), "the console's, and not the operator's")
 
 	r.edit(i, with("title", "0123"))
 	r.ready(i)

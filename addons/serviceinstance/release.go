@@ -96,6 +96,7 @@ func (r *reconciler) writeRelease(ctx context.Context, p *pass, found chartRelea
 	spec := &release.Spec
 	spec.ClusterRef.Name, spec.ReleaseName, spec.Namespace = p.record.Cluster.Name, wanted.Name, wanted.Namespace
 	spec.Chart, spec.Options = wanted.Chart, *wanted.Options.DeepCopy()
+	spec.LiteralValues = !isShared(release) // Only an instance's own chart gets a tenant's text.
 	spec.ValuesFrom = []addonsv1.ValuesSource{{Kind: addonsv1.ValuesFromSecret, LocalReference: shared.LocalReference{Name: values.Name}, Key: key}}
 	var err error
 	switch {
