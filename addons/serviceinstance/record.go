@@ -23,8 +23,9 @@ func (r *reconciler) observe(ctx context.Context, instance *addonsv1.ServiceInst
 	p := &pass{instance: instance, id: servicerecord.ID(instance), mark: workload.Mark(instance, instance.Spec.OwnerID)}
 	if instance.Spec.InstanceID != "" && !p.placed() {
 		p.lost = progress.Waitf(addonsv1.CopiedManifestReason, "spec.instanceID is another instance's; make this one again without ownerID and instanceID")
+		return p, nil
 	}
-	if p.lost != nil || instance.Spec.OwnerID == "" {
+	if instance.Spec.OwnerID == "" {
 		return p, nil
 	}
 	key, secret := servicerecord.Key(instance), &corev1.Secret{}

@@ -73,8 +73,8 @@ func (r *reconciler) emptyCluster(ctx context.Context, p *pass) error {
 		return nil
 	}
 	remote, err := r.connect(ctx, p)
-	if p.record.Cluster.Dedicated && progress.AsWait(err) != nil {
-		return nil // It is deleted as a whole.
+	if err != nil && p.record.Cluster.Dedicated {
+		return progress.IgnoreWait(err) // It is deleted as a whole.
 	}
 	if err != nil {
 		return err
