@@ -90,8 +90,14 @@ func TestOnlyALiveUnpausedRecordedClusterIsWrittenTo(t *testing.T) {
 			g.Expect(planned.cluster).To(Equal("c"))
 			got = planned.action
 		}
-		g.Expect(got == apply).To(Equal(open && wanted), "%+v", s)
-		g.Expect(got == remove).To(Equal(open && !wanted), "%+v", s)
+		switch {
+		case !open:
+			g.Expect(got).NotTo(BeElementOf(apply, remove), "%+v", s)
+		case wanted:
+			g.Expect(got).To(Equal(apply), "%+v", s)
+		default:
+			g.Expect(got).To(Equal(remove), "%+v", s)
+		}
 	}
 }
 
@@ -117,7 +123,7 @@ func TestTooManyClustersAreRefused(t *testing.T) {
 func TestPause(t *testing.T) {
 	g, failure := NewWithT(t), errors.New("broken")
 	g.Expect(pause(nil, 3, time.Hour)).To(Equal(time.Hour))
-	g.Expect(pause(&progress.Wait{}, 0, time.Hour)).To(Equal(time.Hour))
+	g.Expect(pause(&progress.Wait{}, 0, time.Minute)).To(Equal(time.Minute))
 	g.Expect(pause(&progress.Wait{Retry: time.Second}, 0, time.Hour)).To(Equal(time.Second))
 	g.Expect(pause(failure, 2, time.Hour)).To(Equal(time.Second))
 	g.Expect(pause(failure, 1000, time.Hour)).To(Equal(30 * time.Second))
