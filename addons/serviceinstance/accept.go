@@ -63,6 +63,9 @@ func (r *reconciler) commit(ctx context.Context, p *pass, record servicerecord.R
 		return err
 	}
 	parts := partsOf(p.id, wanted.rendered)
+	if err := mayDrop(&record, parts, wanted.plan.Spec.Version, p.instance.Annotations[addonsv1.AllowRemovalAnnotation]); err != nil {
+		return err
+	}
 	record.Plan = servicerecord.Plan{Name: wanted.plan.Name, Version: wanted.plan.Spec.Version, Digest: offering.Digest(wanted.plan)}
 	record.Values = wanted.values.Record().Marshal()
 	record.Parts = slices.Concat(parts, servicerecord.Without(record.Parts, parts))

@@ -97,6 +97,8 @@ func TestAChartServiceWaitsForWhatItDependsOn(t *testing.T) {
 	r.Expect(read(r, r.east.Client, consoleOf(i)).Data["values"]).To(ContainSubstring(`"title":"0123"`), "Ready means that the new values have arrived")
 
 	r.edit(i, onVersion("2"), func(i *instance) { i.Spec.Parameters = nil })
+	r.Expect(r.reason(i, addonsv1.WouldRemoveDataReason)).To(ContainSubstring("console"))
+	r.edit(i, allowingRemoval("2"))
 	r.ready(i)
 	r.Expect(r.exists(r.east.Client, consoleOf(i))).To(BeFalse())
 	r.Expect(r.releases()).To(HaveLen(1))

@@ -120,12 +120,17 @@ func (r *reconciler) serve(ctx context.Context, p *pass) (accepted, available er
 	if err := r.markPlaced(ctx, p); err != nil {
 		return accepted, err
 	}
-	if accepted == nil {
-		accepted = r.publishPasswords(ctx, p, wanted.values.Passwords())
-	} else if wanted, available = r.recall(ctx, p); available != nil {
-		return accepted, available
+	if accepted != nil {
+		if wanted, available = r.recall(ctx, p); available != nil {
+			return accepted, available
+		}
 	}
+	accepted = cmp.Or(accepted, r.publishPasswords(ctx, p, wanted.values.Passwords()))
 	describe(&p.instance.Status, wanted)
+	// Turns go by the status, which a new or moved instance gets only from this pass.
+	if name := p.record.Cluster.Name; p.instance.Status.ClusterName != name {
+		return accepted, progress.Waitf(addonsv1.ReconcilingReason, "waiting for a first look at Cluster %s", name).RetryAfter(nextTurn)
+	}
 	return accepted, redact(wanted.rendered, r.deliver(ctx, p, wanted))
 }
 

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
@@ -63,6 +64,48 @@ func TestObstacleTo(t *testing.T) {
 		"two copies would fight":       {renamed, nil, ContainSubstring("renamed")},
 	} {
 		NewWithT(t).Expect(obstacleTo(c.wanted, installed, c.neighbours)).To(c.obstacle, why)
+	}
+}
+
+func TestMayDrop(t *testing.T) {
+	type parts = []servicerecord.Part
+	database, other := servicerecord.Part{Group: "example.com", Kind: "Database", Name: "a"}, servicerecord.Part{Group: "example.com", Kind: "Database", Name: "b"}
+	for why, c := range map[string]struct {
+		had, wanted      parts
+		version, allowed string
+		refused          bool
+	}{
+		"nothing is dropped":         {parts{database}, parts{database, other}, "2", "", false},
+		"a resource is renamed":      {parts{database}, parts{other}, "2", "", true},
+		"it is renamed by a value":   {parts{database}, parts{other}, "1", "", true},
+		"the tenant agrees":          {parts{database}, parts{other}, "2", "2", false},
+		"it agreed to another":       {parts{database}, parts{other}, "2", "3", true},
+		"its pruning is yet to come": {parts{other, database}, parts{other}, "1", "", false},
+		"a release":                  {parts{{Release: true, Name: "a"}}, nil, "2", "", true},
+		"a claim":                    {parts{{Kind: "PersistentVolumeClaim", Name: "a"}}, nil, "2", "", true},
+		"a set with claims":          {parts{{Group: "apps", Kind: "StatefulSet", Name: "a"}}, nil, "2", "", true},
+		"what holds no data":         {parts{{Kind: "Service", Name: "a"}, {Group: "apps", Kind: "Deployment", Name: "a"}}, nil, "2", "", false},
+	} {
+		g := NewWithT(t)
+		record := &servicerecord.Record{Plan: servicerecord.Plan{Version: "1"}, Namespace: servicerecord.Made, Parts: c.had}
+		g.Expect(mayDrop(record, c.wanted, c.version, c.allowed) != nil).To(Equal(c.refused), why)
+		record.Namespace = ""
+		g.Expect(mayDrop(record, c.wanted, c.version, c.allowed)).To(Succeed(), "nothing has been made yet")
+	}
+}
+
+func TestOnlyAChangeOfStatusCausesNoPass(t *testing.T) {
+	for why, change := range map[string]func(*instance){
+		"status":      func(i *instance) { i.Status.Version = "2" },
+		"spec":        func(i *instance) { i.Generation++ },
+		"finalizer":   func(i *instance) { i.Finalizers = []string{addonsv1.ServiceInstanceFinalizer} },
+		"annotation":  allowingRemoval("2"),
+		"label":       func(i *instance) { i.Labels = map[string]string{"a": "b"} },
+		"replacement": func(i *instance) { i.UID = "another" },
+	} {
+		after := &instance{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "2"}}
+		change(after)
+		NewWithT(t).Expect(beyondStatus(event.UpdateEvent{ObjectOld: &instance{}, ObjectNew: after})).To(Equal(why != "status"), why)
 	}
 }
 

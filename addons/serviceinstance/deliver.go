@@ -91,6 +91,9 @@ func (r *reconciler) keepNamespace(ctx context.Context, p *pass, remote *workloa
 		return callFailed("making namespace "+p.id, err)
 	case !p.owns(namespace):
 		return notOwned("Namespace", p.id)
+	// A dedicated Cluster was vetted at placement. Here the record says that it has never tried to make the namespace.
+	case p.record.Namespace == "" && !p.record.Cluster.Dedicated:
+		return reusedID("Namespace", p.id)
 	}
 	return reach(servicerecord.Made)
 }

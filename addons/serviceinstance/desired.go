@@ -51,8 +51,8 @@ func (r *reconciler) resolve(ctx context.Context, p *pass, plan *addonsv1.Servic
 	return nil, progress.Waitf(reason, "%s", offering.Describe(mistakes))
 }
 
-// recall returns what was last accepted, for an instance whose spec is refused.
-func (r *reconciler) recall(ctx context.Context, p *pass) (_ *desired, err error) {
+// lastAccepted returns the record's version and values, not yet rendered.
+func (r *reconciler) lastAccepted(ctx context.Context, p *pass) (_ *desired, err error) {
 	last := &desired{}
 	if last.plan, err = r.pinnedPlan(ctx, p); err != nil {
 		return nil, err
@@ -64,7 +64,14 @@ func (r *reconciler) recall(ctx context.Context, p *pass) (_ *desired, err error
 	if err != nil {
 		return nil, err
 	}
-	if last.values, err = last.compiled.Recall(recorded); err != nil {
+	last.values, err = last.compiled.Recall(recorded)
+	return last, err
+}
+
+// recall renders what was last accepted, for an instance whose spec is refused.
+func (r *reconciler) recall(ctx context.Context, p *pass) (*desired, error) {
+	last, err := r.lastAccepted(ctx, p)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.render(ctx, p, p.record.Cluster.Name, last); err != nil {

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
-	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/connection"
 )
 
@@ -100,9 +99,7 @@ func TestABadOrderIsNotPlaced(t *testing.T) {
 func TestAPasswordComesFromTheTenantsSecret(t *testing.T) {
 	r := newRig(t)
 	r.publish("1")
-	i := r.order("shop", func(i *instance) {
-		i.Spec.Passwords = []addonsv1.PasswordSource{{Parameter: "password", SecretRef: shared.SecretKeyReference{LocalReference: shared.LocalReference{Name: "mine"}}}}
-	})
+	i := r.order("shop", passwordFrom("mine"))
 	r.Expect(r.reason(i, addonsv1.SourceUnavailableReason)).To(ContainSubstring("mine"))
 
 	mine := create(r, &corev1.Secret{ObjectMeta: named(r.tenant, "mine"), StringData: map[string]string{"password": "first-horse"}})

@@ -1,6 +1,7 @@
 package serviceinstance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,46 +28,75 @@ func (p *pass) passwordSecret() client.ObjectKey {
 // publishPasswords shows the tenant the passwords that it did not give. The Secret is only a copy of what the
 // record holds, so losing it, or not having it yet after a move, loses nothing.
 func (r *reconciler) publishPasswords(ctx context.Context, p *pass, passwords map[string]string) error {
-	generated := map[string][]byte{}
-	for key, password := range passwords {
-		if !slices.ContainsFunc(p.instance.Spec.Passwords, func(given addonsv1.PasswordSource) bool { return given.Parameter == key }) {
-			generated[key] = []byte(password)
-		}
-	}
-	key := p.passwordSecret()
-	before, err := r.secret(ctx, key)
-	switch {
-	case err != nil:
+	before, err := r.secret(ctx, p.passwordSecret())
+	if err != nil {
 		return err
-	case len(generated) == 0:
+	}
+	secret := p.passwordCopy(before, passwords)
+	switch {
+	case secret == nil:
 		p.instance.Status.PasswordSecretName = ""
 		return nil
 	case before != nil && !p.owns(before):
-		return notOwned("Secret", key.Name)
+		p.instance.Status.PasswordSecretName = ""
+		return notOwned("Secret", before.Name)
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	if before != nil {
-		secret = before.DeepCopy()
-	}
-	p.stamp(secret)
 	setOwner(secret, p.instance, addonsv1.GroupVersion.String(), addonsv1.ServiceInstanceKind)
-	secret.Data = generated
 	if err := r.writeSecret(ctx, before, secret); err != nil {
 		return err
 	}
-	p.instance.Status.PasswordSecretName = key.Name
+	p.instance.Status.PasswordSecretName = secret.Name
 	return nil
 }
 
-// keepPasswords saves an orphaned service's passwords from the garbage collector.
+// passwordCopy returns what the Secret should be, or nil if there is nothing to show. A password that it has shown
+// stays in it, and stays true, when the spec comes to list it: that edit may be refused, or name this very Secret.
+func (p *pass) passwordCopy(before *corev1.Secret, passwords map[string]string) *corev1.Secret {
+	key := p.passwordSecret()
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	if before != nil && p.owns(before) {
+		secret = before.DeepCopy()
+	}
+	data := map[string][]byte{}
+	for parameter, password := range passwords {
+		_, shown := secret.Data[parameter]
+		if shown || !slices.ContainsFunc(p.instance.Spec.Passwords, func(given addonsv1.PasswordSource) bool { return given.Parameter == parameter }) {
+			data[parameter] = []byte(password)
+		}
+	}
+	if len(data) == 0 {
+		return nil
+	}
+	p.stamp(secret)
+	secret.Data = data
+	return secret
+}
+
+// keepPasswords leaves an orphaned service's passwords in a Secret with no owner, as the record is about to go.
+// A foreground deletion may have collected the Secret already.
 func (r *reconciler) keepPasswords(ctx context.Context, p *pass) error {
 	before := &corev1.Secret{}
-	if err := r.live.Get(ctx, p.passwordSecret(), before); err != nil || !p.owns(before) {
-		return client.IgnoreNotFound(err)
+	switch err := r.live.Get(ctx, p.passwordSecret(), before); {
+	case apierrors.IsNotFound(err):
+		before = nil
+	case err != nil || !p.owns(before):
+		return err
 	}
 	secret := before.DeepCopy()
+	if p.record != nil {
+		// Without its plan the record cannot be interpreted, and an orphaning waits for nothing.
+		if last, err := r.lastAccepted(ctx, p); err == nil {
+			secret = cmp.Or(p.passwordCopy(before, last.values.Passwords()), secret)
+		}
+	}
+	if secret == nil {
+		return nil
+	}
 	secret.OwnerReferences = nil
-	return r.writeSecret(ctx, before, secret)
+	if err := r.writeSecret(ctx, before, secret); !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return err
+	}
+	return nil
 }
 
 // secret returns nil for a Secret that the API server itself does not have.

@@ -30,6 +30,9 @@ type candidate struct {
 
 // place chooses a new instance's Cluster, for good, and stores its first record.
 func (r *reconciler) place(ctx context.Context, p *pass, wanted *desired) error {
+	if err := r.refuseReusedID(ctx, p); err != nil {
+		return err
+	}
 	r.placing.Lock()
 	defer r.placing.Unlock()
 	record := servicerecord.Record{Instance: p.name(), Cluster: servicerecord.Cluster{Name: p.id, Dedicated: true}}

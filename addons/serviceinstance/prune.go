@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/addons/servicerecord"
@@ -29,12 +30,35 @@ func (r *reconciler) prune(ctx context.Context, p *pass, remote *workload.Cluste
 	if err := r.note(ctx, p, func(record *servicerecord.Record) { record.Parts = wanted }); err != nil {
 		return err
 	}
+	r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "Pruned", "Delete", "Removed %s", listParts(stale))
+	return nil
+}
+
+// mayDrop refuses an order that would have data pruned, unless the tenant has allowed that for its version.
+// A renamed database comes up empty and ready, so readiness is no guard.
+func mayDrop(record *servicerecord.Record, wanted []servicerecord.Part, version, allowed string) error {
+	alreadyAccepted := version == record.Plan.Version && len(servicerecord.Without(wanted, record.Parts)) == 0
+	if alreadyAccepted || record.Namespace == "" || allowed == version {
+		return nil
+	}
+	lost := slices.DeleteFunc(servicerecord.Without(record.Parts, wanted), func(part servicerecord.Part) bool { return !mayHoldData(part) })
+	if len(lost) == 0 {
+		return nil
+	}
+	return progress.Waitf(addonsv1.WouldRemoveDataReason, "version %s would delete %s, with any data there; to go ahead, annotate the instance with %s=%s",
+		version, listParts(lost), addonsv1.AllowRemovalAnnotation, version)
+}
+
+func mayHoldData(part servicerecord.Part) bool {
+	return part.Release || !scheme.Scheme.IsGroupRegistered(part.Group) || part.Kind == "PersistentVolumeClaim" || part.Kind == "StatefulSet"
+}
+
+func listParts(parts []servicerecord.Part) string {
 	var names []string
-	for _, part := range stale {
+	for _, part := range parts {
 		names = append(names, cmp.Or(part.Kind, addonsv1.ClusterHelmReleaseKind)+" "+part.Name)
 	}
-	r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "Pruned", "Delete", "Removed %s", progress.List(names))
-	return nil
+	return progress.List(names)
 }
 
 // removeParts takes parts away, last first, and returns nil once they have gone. It waits for each release and

@@ -15,7 +15,8 @@ import (
 
 // remove destroys or orphans the service, and returns nil once the finalizer is off.
 func (r *reconciler) remove(ctx context.Context, p *pass) error {
-	if !metav1.HasAnnotation(p.instance.ObjectMeta, addonsv1.ServiceRemovedAnnotation) {
+	// A tenant can write the annotation too, so it only explains a record's absence.
+	if p.stored != nil || !metav1.HasAnnotation(p.instance.ObjectMeta, addonsv1.ServiceRemovedAnnotation) {
 		if err := r.removeService(ctx, p); err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/testoperator"
@@ -81,6 +82,50 @@ func TestOrphanLeavesTheServiceAndItsPasswords(t *testing.T) {
 	r.Expect(r.exists(env.Client, recordOf(i))).To(BeFalse())
 }
 
+func TestATenantCannotDeclareItsServiceRemoved(t *testing.T) {
+	r := newRig(t)
+	r.publish("1")
+	i := r.ready(r.order("shop", func(i *instance) { i.Annotations = map[string]string{addonsv1.ServiceRemovedAnnotation: ""} }))
+	r.delete(env.Client, i)
+	r.finishNamespace(i)
+	r.gone(env.Client, i)
+}
+
+func TestAnEarlierInstancesOwnerIDTakesNothingOver(t *testing.T) {
+	r := newRig(t)
+	r.publish("1")
+	r.publish("own", dedicated("v1.34.0"))
+	orphanAndReorder := func(first *instance, leftovers ...client.Object) *instance {
+		r.delete(env.Client, first)
+		r.gone(env.Client, first)
+		for _, obj := range leftovers {
+			r.delete(env.Client, obj)
+		}
+		return r.order(first.Name, onVersion(first.Spec.Plan.Version), func(i *instance) { i.Spec.OwnerID = first.Spec.OwnerID })
+	}
+
+	first := r.ready(r.order("shop", orphaning))
+	password := r.password(first)
+	again := orphanAndReorder(first)
+	r.Expect(r.reason(again, addonsv1.CopiedManifestReason)).To(ContainSubstring("Secret shop-passwords"))
+	r.Expect(read(r, env.Client, passwordsOf(first)).Data).To(HaveKeyWithValue("password", []byte(password)))
+
+	again = orphanAndReorder(again, passwordsOf(first))
+	r.Eventually(func() string { return r.reason(again, addonsv1.CopiedManifestReason) }).Should(ContainSubstring("Namespace " + first.Spec.InstanceID))
+	r.delete(env.Client, again)
+	r.gone(env.Client, again)
+	r.untouched(first)
+	r.Expect(r.password(first)).To(Equal(password))
+
+	first = r.order("big", onVersion("own"), orphaning)
+	cluster := r.dedicatedTo(first)
+	again = orphanAndReorder(first, passwordsOf(first))
+	r.Expect(r.reason(again, addonsv1.CopiedManifestReason)).To(ContainSubstring("Cluster " + cluster.Name))
+	r.delete(env.Client, again)
+	r.gone(env.Client, again)
+	r.Expect(r.exists(env.Client, cluster)).To(BeTrue())
+}
+
 func TestAClusterThatIsDeadOrGoingHoldsNothingUp(t *testing.T) {
 	r := newRig(t)
 	r.publish("1", r.withConsole)
@@ -145,6 +190,8 @@ func TestAClusterThatHangsDoesNotTakeAllWorkers(t *testing.T) {
 		}
 	})
 	r.Eventually(hanging.Load).Should(BeNumerically(">=", turnsPerCluster))
+	// A new order must queue too, or enough of them would take every worker.
+	r.Expect(r.await(r.order("late"), clusterv1.AvailableCondition, addonsv1.ReconcilingReason)).To(ContainSubstring("Cluster east"))
 	r.east.AddCluster(t, env.Client, r.author, "west", map[string]string{"site": "west"})
 	r.ready(r.order("lively", onVersion("west")))
 	r.Eventually(hanging.Load).Should(BeEquivalentTo(turnsPerCluster), "the other workers are free")

@@ -5,6 +5,8 @@ package serviceinstance
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -56,7 +59,7 @@ func (r *reconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 	changed := builder.WithPredicates(predicate.Or(
 		predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 	b := ctrl.NewControllerManagedBy(mgr).
-		For(&addonsv1.ServiceInstance{}).
+		For(&addonsv1.ServiceInstance{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: beyondStatus})).
 		WithOptions(r.options.Controller()).
 		Watches(&addonsv1.ServicePlan{}, handler.EnqueueRequestsFromMapFunc(r.instancesOfPlan), changed).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.instancesOfCluster), changed).
@@ -71,6 +74,13 @@ func (r *reconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 		addonref.Watch(ctx, mgr, b, &addonsv1.ServiceInstance{}, newList, sourcesOf),
 		b.Complete(r),
 	)
+}
+
+// beyondStatus keeps a pass from causing the next. Status quotes the cluster, whose words may differ every time.
+func beyondStatus(update event.UpdateEvent) bool {
+	before, after := update.ObjectOld, update.ObjectNew
+	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() || !slices.Equal(before.GetFinalizers(), after.GetFinalizers()) ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
 }
 
 // placeOf is only a hint for scheduling work: the record says where an instance runs.

@@ -42,7 +42,7 @@ func wish(release *serviceplan.Release) string {
 }
 
 // keepSharedChart installs a chart once for all of a cluster's instances, and changes it only when they all agree.
-// Its release is never deleted, and orphans: uninstalling an operator can take its CRDs, and every instance with them.
+// Its release is never deleted, and orphans: services that were orphaned have no record, and still need their operator.
 func (r *reconciler) keepSharedChart(ctx context.Context, p *pass, wanted *serviceplan.Release) error {
 	blank := &addonsv1.ClusterHelmRelease{ObjectMeta: r.metadata(p, sharedReleaseName(p.cluster.Name, wanted.Chart.Name))}
 	blank.Labels[addonsv1.SharedChartLabel] = ""

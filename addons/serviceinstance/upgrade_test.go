@@ -1,6 +1,7 @@
 package serviceinstance
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -49,6 +50,34 @@ func TestAnInstanceStaysOnItsVersionUntilUpgraded(t *testing.T) {
 	r.Expect(read(r, r.east.Client, databaseOf(i)).GetUID()).To(Equal(uid))
 	r.gone(env.Client, first)
 	r.Eventually(r.events).Should(ContainElements("VersionChanged", "Pruned"))
+}
+
+func allowingRemoval(version string) func(*instance) {
+	return func(i *instance) {
+		metav1.SetMetaDataAnnotation(&i.ObjectMeta, addonsv1.AllowRemovalAnnotation, version)
+	}
+}
+
+func TestAnUpgradeDeletesDataOnlyWithConsent(t *testing.T) {
+	r := newRig(t)
+	r.publish("1")
+	r.publish("2", func(p *plan) {
+		configuration(p).Template = strings.Replace(configuration(p).Template, "{{ $sys.id }}", "renamed", 1)
+	})
+	i := r.ready(r.order("shop"))
+
+	r.edit(i, onVersion("2"))
+	r.Expect(r.reason(i, addonsv1.WouldRemoveDataReason)).To(ContainSubstring("Database " + i.Spec.InstanceID))
+	r.await(i, clusterv1.AvailableCondition, clusterv1.AvailableReason)
+	r.Expect(i.Status.Version).To(Equal("1"))
+	r.untouched(i)
+
+	r.edit(i, allowingRemoval("2"))
+	r.Expect(r.ready(i).Status.Version).To(Equal("2"))
+	r.Expect(r.exists(r.east.Client, databaseOf(i))).To(BeFalse())
+
+	r.edit(i, onVersion("1"))
+	r.Expect(r.reason(i, addonsv1.WouldRemoveDataReason)).To(ContainSubstring("Database renamed"), "consent is for one version")
 }
 
 func TestARefusedUpgradeKeepsTheOldVersion(t *testing.T) {

@@ -18,6 +18,8 @@ const (
 	ServicePlanDigestAnnotation = shared.KeyPrefix + "service-plan-digest"
 	// ServiceRemovedAnnotation is on a ServiceInstance that is being deleted, once only its record is left to remove.
 	ServiceRemovedAnnotation = shared.KeyPrefix + "service-removed"
+	// AllowRemovalAnnotation names, on a ServiceInstance, a version that may delete parts of it which can hold data.
+	AllowRemovalAnnotation = shared.KeyPrefix + "allow-removal"
 	// SharedChartLabel is on the ClusterHelmRelease of a chart that a cluster's instances share.
 	SharedChartLabel = shared.KeyPrefix + "shared-chart"
 )
@@ -50,9 +52,11 @@ const (
 	NoClusterReason = "NoCluster"
 	// PlacementDiffersReason means that the wanted version may not run where the instance is.
 	PlacementDiffersReason = "PlacementDiffers"
+	// WouldRemoveDataReason means that the order lacks a part which can hold data, and the tenant has not agreed to lose it.
+	WouldRemoveDataReason = "WouldRemoveData"
 	// RecordUnavailableReason means that the record of a placed instance is missing or unreadable.
 	RecordUnavailableReason = "RecordUnavailable"
-	// CopiedManifestReason means that spec.instanceID is that of another ServiceInstance.
+	// CopiedManifestReason means that spec.instanceID or spec.ownerID is that of another ServiceInstance, or of an earlier one.
 	CopiedManifestReason = "CopiedManifest"
 )
 
