@@ -28,7 +28,8 @@ type extraServer struct {
 // StartAPIServer starts a further kube-apiserver on the cluster's etcd, and returns once it is ready. Any name will do.
 // Objects and keys stored under it by an earlier run are kept, and a server that is already running is returned as it is.
 //
-// If the cluster has stand-ins, the server gets its own with the first Deployment that a local program stands for.
+// If the cluster has stand-ins, the server gets its own with the first Deployment that a local program stands for,
+// and a controller manager also with the first namespace that is deleted.
 // Its Pods are bound to its Nodes, which the caller keeps, and it has no cert-manager until CertManager is applied.
 func (c *Cluster) StartAPIServer(ctx context.Context, name string) (*APIServer, error) {
 	ctx, cancel := context.WithCancel(ctx)

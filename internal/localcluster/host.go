@@ -11,19 +11,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
-	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 )
 
-// hostOnDemand starts an extra API server's stand-ins once it has a Deployment that they could run.
-// Until then they cost one idle watch.
+// hostOnDemand starts an extra API server's stand-ins once it has a Deployment that they could run, and its
+// controller manager also once a namespace is to be deleted. Until then they cost two idle watches.
 func (s *standIns) hostOnDemand() error {
 	authority, err := loadAuthority(filepath.Join(s.dir, "issuer.pem"), "local-cluster-issuer")
 	if err != nil {
 		return err
 	}
-	apps, err := appsv1client.NewForConfig(s.server.config)
+	api, err := kubernetes.NewForConfig(s.server.config)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (s *standIns) hostOnDemand() error {
 	late.parts = newParts(s.lifetime, s.failed)
 	go func() {
 		defer close(waiting)
-		if err := late.hostWhenNeeded(apps, images); err != nil {
+		if err := late.hostWhenNeeded(api, images); err != nil {
 			s.fail(fmt.Errorf("starting the stand-ins of %s: %w", s.server.process.name, err))
 		}
 	}()
@@ -44,18 +44,37 @@ func (s *standIns) hostOnDemand() error {
 	return nil
 }
 
-func (s *standIns) hostWhenNeeded(apps appsv1client.AppsV1Interface, images map[string]Program) error {
-	if err := awaitRunnable(s.lifetime, apps, images); err != nil {
+func (s *standIns) hostWhenNeeded(api kubernetes.Interface, images map[string]Program) error {
+	either, cancel := context.WithCancel(s.lifetime)
+	first := make(chan error, 2)
+	go func() { first <- awaitRunnable(either, api, images) }()
+	go func() { first <- awaitDeletedNamespace(either, api) }()
+	err := <-first
+	cancel()
+	<-first
+	if err != nil {
 		return err
 	}
 	if err := s.startControllerManager(); err != nil {
 		return err
 	}
+	if err := awaitRunnable(s.lifetime, api, images); err != nil {
+		return err
+	}
 	return s.startRunner(newRunner(s, images, true))
 }
 
-func awaitRunnable(ctx context.Context, apps appsv1client.AppsV1Interface, images map[string]Program) error {
-	deployments := cache.NewListWatchFromClient(apps.RESTClient(), "deployments", metav1.NamespaceAll, fields.Everything())
+func awaitDeletedNamespace(ctx context.Context, api kubernetes.Interface) error {
+	namespaces := cache.NewListWatchFromClient(api.CoreV1().RESTClient(), "namespaces", metav1.NamespaceAll, fields.Everything())
+	_, err := watchtools.UntilWithSync(ctx, namespaces, &corev1.Namespace{}, nil, func(event watch.Event) (bool, error) {
+		namespace, ok := event.Object.(*corev1.Namespace)
+		return ok && namespace.DeletionTimestamp != nil, nil
+	})
+	return err
+}
+
+func awaitRunnable(ctx context.Context, api kubernetes.Interface, images map[string]Program) error {
+	deployments := cache.NewListWatchFromClient(api.AppsV1().RESTClient(), "deployments", metav1.NamespaceAll, fields.Everything())
 	_, err := watchtools.UntilWithSync(ctx, deployments, &appsv1.Deployment{}, nil, func(event watch.Event) (bool, error) {
 		deployment, ok := event.Object.(*appsv1.Deployment)
 		return ok && slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(container corev1.Container) bool {

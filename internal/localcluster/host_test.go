@@ -88,3 +88,13 @@ spec: {secretName: serving, dnsNames: [serving.default.svc]}`)
 	g.Expect(processes()).To(HaveLen(2))
 	g.Expect(cluster.Failed()).NotTo(Receive())
 }
+
+func TestExtraServerDeletesNamespaces(t *testing.T) {
+	g, ctx := newG(t), t.Context()
+	server, err := start(t, playedOptions(t)).StartAPIServer(ctx, "workload")
+	g.Expect(err).NotTo(HaveOccurred())
+	c, namespace := clientOf(t, server), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "brief"}}
+	g.Expect(c.Create(ctx, namespace)).To(Succeed())
+	g.Expect(c.Delete(ctx, namespace)).To(Succeed())
+	g.Eventually(func() error { return c.Get(ctx, client.ObjectKeyFromObject(namespace), namespace) }).Should(MatchError(ContainSubstring("not found")))
+}
