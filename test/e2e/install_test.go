@@ -9,11 +9,14 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	utilyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula"
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/dist"
@@ -49,6 +52,8 @@ var _ = Describe("Installing with clusterctl from dist/", Ordered, func() {
 	initialize := func(ctx context.Context, providers ...string) {
 		GinkgoHelper()
 		Expect(empty.Clusterctl(ctx, fromDist, append([]string{"init", "--wait-providers"}, providers...)...)).Error().NotTo(HaveOccurred())
+		// While this is being deleted, the next init would take cert-manager for absent, and download it.
+		Eventually(ctx, empty.Exists).WithArguments(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "cert-manager-test"}}).Should(BeFalse())
 	}
 
 	BeforeAll(func(ctx SpecContext) {
@@ -76,6 +81,15 @@ var _ = Describe("Installing with clusterctl from dist/", Ordered, func() {
 		Expect(empty.Kubectl(ctx, loneMachine, "delete", "--namespace", namespace, "--filename=-", "--timeout="+framework.Patience.String())).
 			Error().NotTo(HaveOccurred())
 		Expect(empty.Delete(ctx, connection)).To(Succeed())
+	})
+
+	It("gives an add-on provider that works with no Omni kind installed", func(ctx SpecContext) {
+		initialize(ctx, "--addon", release.Name)
+		export := &addonsv1.KubeconfigExport{ObjectMeta: metav1.ObjectMeta{Namespace: empty.NewNamespace(ctx, "export"), Name: "early"}}
+		export.Spec.ClusterRef.Name, export.Spec.TargetSecretRef.Name, export.Spec.ServiceAccount.User = "absent", "early", "someone"
+		export.Spec.ServiceAccount.Groups = []addonsv1.SubjectName{"readers"}
+		Expect(empty.Client.Create(ctx, export)).To(Succeed())
+		Eventually(ctx, empty.Condition(export, clusterv1.ReadyCondition)).Should(framework.BeBlockedBy(addonsv1.ClusterNotFoundReason))
 	})
 
 	It("gives an infrastructure provider that the kubeadm bootstrap provider drives, with no Omni kind installed", func(ctx SpecContext) {

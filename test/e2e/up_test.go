@@ -17,10 +17,12 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/pivot"
 	"github.com/omnebula/omnebula/internal/sandbox"
 	"github.com/omnebula/omnebula/internal/seed"
@@ -109,6 +111,15 @@ func (u *newcomer) expectNothing(ctx context.Context) {
 
 const unownedConfigMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: notes}, data: {owner: me}}\n---\n"
 
+const syncedSecret = `{apiVersion: v1, kind: Secret, metadata: {name: motto}, stringData: {text: onwards}}
+---
+apiVersion: addons.cluster.x-k8s.io/v1alpha1
+kind: ClusterSecretSync
+metadata: {name: motto}
+spec: {clusterSelector: {}, sourceSecretRef: {name: motto}, targetSecretRef: {name: motto, namespace: synced}}
+---
+`
+
 var _ = Describe("omnebula up", Ordered, Label("pivot"), func() {
 	var u *newcomer
 	var vms []int
@@ -142,12 +153,12 @@ var _ = Describe("omnebula up", Ordered, Label("pivot"), func() {
 		u.killUp(ctx, up.PhaseProvision, func() bool { return len(box.Holdings(ctx).VMs) > 0 })
 		early := box.Holdings(ctx).VMs
 
-		By("killing the seed, and adding an object to the manifests")
+		By("killing the seed, and adding objects to the manifests")
 		daemon, err := statedir.Format[struct{ PID int }]{Kind: "OmnebulaSeed", Version: 1}.Read(filepath.Join(u.folder.Seed(), "seed.json"))
 		Expect(daemon.PID, err).To(BeNumerically(">", 1))
 		Expect(syscall.Kill(daemon.PID, syscall.SIGKILL)).To(Succeed())
 		Eventually(ctx, u.seed).Should(HaveField("Running", false))
-		u.edit("cluster.yaml", "apiVersion:", unownedConfigMap+"apiVersion:")
+		u.edit("cluster.yaml", "apiVersion:", unownedConfigMap+syncedSecret+"apiVersion:")
 
 		target := sync.OnceValue(func() client.Client { return box.Through(up.Kubeconfig(u.folder)).Client })
 		u.killUp(ctx, up.PhaseInstall, func() bool {
@@ -181,6 +192,9 @@ var _ = Describe("omnebula up", Ordered, Label("pivot"), func() {
 		Expect(itself.Exists(ctx, object)).To(BeTrue())
 		Expect(ptr.Deref(object.Spec.Paused, false)).To(BeFalse())
 		Expect(itself.Kubectl(ctx, "", "get", "configmap", "notes", "-o", "jsonpath={.data.owner}")).To(Equal("me"))
+		addon := &addonsv1.ClusterSecretSync{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "motto"}}
+		expectReady(ctx, itself, addon)
+		Expect(secretData(ctx, itself, "synced", "motto")).To(HaveKeyWithValue("text", []byte("onwards")))
 		Expect(itself.Kubectl(ctx, "", "get", "-f", filepath.Join(u.dir, "cluster.yaml"), "-f", filepath.Join(u.dir, "cluster.secrets.yaml"))).NotTo(BeEmpty())
 	})
 

@@ -18,6 +18,8 @@ var credentialPatterns = map[string][]*regexp.Regexp{
 	// The sandbox's own password is an ordinary word, so only a long one is looked for by itself.
 	"auth":              {regexp.MustCompile(`(\S+)`), regexp.MustCompile(`:(\S{16,})`)},
 	"serviceAccountKey": {regexp.MustCompile(`(\S+)`)},
+	"password":          {regexp.MustCompile(`(\S{16,})`)},
+	"kubeconfig":        {regexp.MustCompile(`token: (\S+)`)},
 	// A kubeconfig, or bootstrap data.
 	"value": {regexp.MustCompile(`token: (\S+)`), regexp.MustCompile(`jointoken=([^\s&"]+)`)},
 }
