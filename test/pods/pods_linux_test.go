@@ -68,6 +68,7 @@ func testConfined(t *testing.T, work folder) {
 		{"the managers run without privileges on a read-only root", s.inspectProcesses},
 		{"each manager takes its Lease", s.checkLeases},
 		{"both connections and a cluster become ready", s.createCluster},
+		{"charts are installed without a writable file system", s.installCharts},
 		{"a second replica takes over from a deleted leader", s.failOver},
 		{"deleting the cluster leaves no VM", s.deleteCluster},
 		{"every manager passes its liveness probe and has never restarted", s.checkLiveness},

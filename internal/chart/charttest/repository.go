@@ -4,6 +4,7 @@ import (
 	"encoding/pem"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -17,6 +18,8 @@ type Options struct {
 	Username, Password string
 	// TLS serves with a certificate of a private authority.
 	TLS bool
+	// Listener, if set, is served in place of one on loopback. The certificate of TLS is valid only on loopback.
+	Listener net.Listener
 	// Wrap, if set, sees each request first, and can delay, redirect or fail it.
 	Wrap func(next http.Handler) http.Handler
 }
@@ -60,6 +63,10 @@ func (r *Repository) serve(t T, options Options, handler http.Handler) *httptest
 		r.requests.Add(1)
 		handler.ServeHTTP(w, request)
 	}))
+	if options.Listener != nil {
+		must(t, server.Listener.Close())
+		server.Listener = options.Listener
+	}
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	t.Cleanup(server.Close)
 	if !options.TLS {
