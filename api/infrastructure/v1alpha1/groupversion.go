@@ -22,10 +22,15 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&OpenNebulaImage{}, &OpenNebulaImageList{},
 		&OpenNebulaMachine{}, &OpenNebulaMachineList{},
 		&OpenNebulaMachineTemplate{}, &OpenNebulaMachineTemplateList{},
+		&OpenCHAMIConnection{}, &OpenCHAMIConnectionList{},
 		&OmniCluster{}, &OmniClusterList{},
 		&OmniClusterTemplate{}, &OmniClusterTemplateList{},
 		&OmniMachine{}, &OmniMachineList{},
 		&OmniMachineTemplate{}, &OmniMachineTemplateList{},
+		&OpenCHAMICluster{}, &OpenCHAMIClusterList{},
+		&OpenCHAMIClusterTemplate{}, &OpenCHAMIClusterTemplateList{},
+		&OpenCHAMIMachine{}, &OpenCHAMIMachineList{},
+		&OpenCHAMIMachineTemplate{}, &OpenCHAMIMachineTemplateList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -429,6 +429,11 @@ spec:
                     description: gone is true once the provider has seen that the
                       machine was destroyed and cannot come back.
                     type: boolean
+                  leased:
+                    description: |-
+                      leased is true if deleting the infrastructure machine switches it off and returns it, with its disks, to
+                      a pool outside Omni. Its Machine then says whether it was wiped, and it is unregistered from Omni afterwards.
+                    type: boolean
                   macAddresses:
                     description: macAddresses identify the machine where no uuid is
                       known, such as 02:00:0a:14:00:1a.

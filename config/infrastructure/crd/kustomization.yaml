@@ -6,6 +6,11 @@ resources:
   - infrastructure.cluster.x-k8s.io_omniclustertemplates.yaml
   - infrastructure.cluster.x-k8s.io_omnimachines.yaml
   - infrastructure.cluster.x-k8s.io_omnimachinetemplates.yaml
+  - infrastructure.cluster.x-k8s.io_openchamiclusters.yaml
+  - infrastructure.cluster.x-k8s.io_openchamiclustertemplates.yaml
+  - infrastructure.cluster.x-k8s.io_openchamiconnections.yaml
+  - infrastructure.cluster.x-k8s.io_openchamimachines.yaml
+  - infrastructure.cluster.x-k8s.io_openchamimachinetemplates.yaml
   - infrastructure.cluster.x-k8s.io_opennebulaclusters.yaml
   - infrastructure.cluster.x-k8s.io_opennebulaclustertemplates.yaml
   - infrastructure.cluster.x-k8s.io_opennebulaconnections.yaml
