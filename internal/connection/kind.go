@@ -46,8 +46,17 @@ type Kind[S Session] struct {
 	SecretKey string
 	New       func() Object
 	NewList   func() client.ObjectList
+	// Resolve, if set, replaces the function of that name.
+	Resolve func(Object, SecretGetter) (Settings, error)
 	// Open starts a session without blocking. Its error means that the settings are unusable.
 	Open func(Settings, Notify) (S, error)
+}
+
+func (k Kind[S]) resolve(conn Object, read SecretGetter) (Settings, error) {
+	if k.Resolve != nil {
+		return k.Resolve(conn, read)
+	}
+	return Resolve(conn, k.SecretKey, read)
 }
 
 // finalizerFor names the finalizer that objects of a kind hold on what they use.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -39,7 +40,8 @@ type entry[S Session] struct {
 }
 
 type settingsSource struct {
-	spec           fullSpec
+	uid            types.UID
+	generation     int64
 	secretVersions string
 }
 
@@ -118,7 +120,7 @@ func (p *Pool[S]) observe(ctx context.Context, conn Object) (session S, installa
 func (p *Pool[S]) session(ctx context.Context, conn Object) (S, error) {
 	var none S
 	key := client.ObjectKeyFromObject(conn)
-	source := settingsSource{spec: specOf(conn)}
+	source := settingsSource{uid: conn.GetUID(), generation: conn.GetGeneration()}
 	for _, secret := range SecretsOf(conn) {
 		metadata := SecretMetadata()
 		if err := p.cache.Get(ctx, secret, metadata); err != nil {
@@ -134,7 +136,7 @@ func (p *Pool[S]) session(ctx context.Context, conn Object) (S, error) {
 	if current != nil && current.source == source {
 		return current.session, nil
 	}
-	settings, err := Resolve(conn, p.kind.SecretKey, func(key client.ObjectKey) (*corev1.Secret, error) {
+	settings, err := p.kind.resolve(conn, func(key client.ObjectKey) (*corev1.Secret, error) {
 		secret := &corev1.Secret{}
 		return secret, p.live.Get(ctx, key, secret)
 	})

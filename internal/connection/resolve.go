@@ -17,6 +17,14 @@ type tunable interface {
 	Tuning() (proxy shared.Proxy, maxConcurrentCalls int32)
 }
 
+// withOtherSecrets is a kind of connection that names Secrets in fields of its own.
+type withOtherSecrets interface {
+	OtherSecrets() []string
+}
+
+// SecretGetter reads a Secret with its contents.
+type SecretGetter = func(client.ObjectKey) (*corev1.Secret, error)
+
 // fullSpec is all that a connection of any kind can say.
 type fullSpec struct {
 	shared.ConnectionSpec
@@ -35,25 +43,35 @@ func specOf(conn Object) fullSpec {
 // SecretsOf returns the Secrets that a connection names.
 func SecretsOf(conn Object) []client.ObjectKey {
 	spec := specOf(conn)
-	keys := []client.ObjectKey{{Namespace: conn.GetNamespace(), Name: spec.SecretRef.Name}}
-	if name := spec.proxy.SecretRef.Name; name != "" {
-		keys = append(keys, client.ObjectKey{Namespace: conn.GetNamespace(), Name: name})
+	names := []string{spec.SecretRef.Name, spec.proxy.SecretRef.Name}
+	if other, ok := conn.(withOtherSecrets); ok {
+		names = append(names, other.OtherSecrets()...)
 	}
-	return slices.Compact(keys)
+	var keys []client.ObjectKey
+	for i, name := range names {
+		if name != "" && !slices.Contains(names[:i], name) {
+			keys = append(keys, client.ObjectKey{Namespace: conn.GetNamespace(), Name: name})
+		}
+	}
+	return keys
+}
+
+// SecretValue returns a value of a Secret in the connection's namespace, or a progress.Wait if it has none.
+func SecretValue(conn Object, name, key string, read SecretGetter) (string, error) {
+	secret, err := read(client.ObjectKey{Namespace: conn.GetNamespace(), Name: name})
+	if err != nil {
+		return "", secretError(name, err)
+	}
+	if text := CleanText(string(secret.Data[key])); text != "" {
+		return text, nil
+	}
+	return "", progress.Waitf(shared.InvalidConnectionReason, "Secret %s has no value under the key %q", name, key)
 }
 
 // Resolve joins a connection with its Secrets. What the user has to correct is a progress.Wait.
-func Resolve(conn Object, defaultKey string, read func(client.ObjectKey) (*corev1.Secret, error)) (Settings, error) {
+func Resolve(conn Object, defaultKey string, read SecretGetter) (Settings, error) {
 	value := func(ref shared.SecretKeyReference, defaultKey string) (string, error) {
-		secret, err := read(client.ObjectKey{Namespace: conn.GetNamespace(), Name: ref.Name})
-		if err != nil {
-			return "", secretError(ref.Name, err)
-		}
-		key := ref.KeyOr(defaultKey)
-		if text := CleanText(string(secret.Data[key])); text != "" {
-			return text, nil
-		}
-		return "", progress.Waitf(shared.InvalidConnectionReason, "Secret %s has no value under the key %q", ref.Name, key)
+		return SecretValue(conn, ref.Name, ref.KeyOr(defaultKey), read)
 	}
 
 	spec := specOf(conn)

@@ -24,6 +24,8 @@ type Settings struct {
 	Proxy, ProxyCredential string
 	// MaxConcurrentCalls is 0 for the back end's default.
 	MaxConcurrentCalls int
+	// Own is what a kind with its own Resolve hands to its Open. It must be comparable, and print no secret.
+	Own fmt.Stringer
 }
 
 // String keeps the credentials out of logs.
