@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/clustertalos"
 	"github.com/omnebula/omnebula/internal/connection"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -26,12 +27,12 @@ func (r *imageImporter) disk(ctx context.Context, session *one.Session, user con
 		return selector(ctx, "IMAGE", source.Reference(), session.ImageNamed)
 	}
 	if isTalos(source) {
-		talos, err := talosOf(ctx, r.live, cluster)
+		talos, err := clustertalos.Of(ctx, r.live, cluster)
 		if err != nil {
 			return nil, err
 		}
 		var refusal *progress.Wait
-		if source, refusal = talos.admit(source); refusal != nil {
+		if source, refusal = admitTalos(talos, source); refusal != nil {
 			return nil, refusal.RetryAfter(r.timing.SlowestRetry)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/clustertalos"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 )
@@ -69,7 +70,7 @@ func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, 
 	}
 	var version string
 	if talos := img.Spec.Source.Talos; talos != nil {
-		version = withV(talos.Version)
+		version = clustertalos.WithV(talos.Version)
 	}
 	digest := identifyImport(img.Spec.Source).digest
 	for _, cluster := range clusters {
@@ -84,7 +85,7 @@ func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, 
 			followsCluster = true
 		}
 		if followsCluster {
-			if talos, err := talosOf(ctx, r.live, cluster); err != nil || !talos.running || talos.version == version {
+			if talos, err := clustertalos.Of(ctx, r.live, cluster); err != nil || !talos.Running || talos.Newest == version {
 				return true, err
 			}
 		}

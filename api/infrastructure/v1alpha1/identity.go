@@ -23,6 +23,11 @@ type MachineIdentity struct {
 	// +optional
 	Disposable bool `json:"disposable,omitempty"`
 
+	// leased is true if deleting the infrastructure machine switches it off and returns it, with its disks, to
+	// a pool outside Omni. Its Machine then says whether it was wiped, and it is unregistered from Omni afterwards.
+	// +optional
+	Leased bool `json:"leased,omitempty"`
+
 	// gone is true once the provider has seen that the machine was destroyed and cannot come back.
 	// +optional
 	Gone bool `json:"gone,omitempty"`
