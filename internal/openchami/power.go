@@ -22,8 +22,12 @@ type Power interface {
 	State(ctx context.Context) (PowerState, error)
 	// NetworkBootOnce makes the next boot, and only that one, a PXE boot.
 	NetworkBootOnce(ctx context.Context) error
-	// CancelNetworkBoot withdraws a NetworkBootOnce that no boot has used.
+	// DiskBootAlways makes every boot start from the disk, whatever the firmware's order.
+	DiskBootAlways(ctx context.Context) error
+	// CancelNetworkBoot withdraws either of those overrides, so that the firmware's order applies again.
 	CancelNetworkBoot(ctx context.Context) error
+	// On turns the node on. It never resets one that is on, so it can be repeated.
+	On(ctx context.Context) error
 	// Restart resets a node that is on, and turns on one that is off.
 	Restart(ctx context.Context) error
 	// Off cuts the power, unless the node is off.

@@ -11,6 +11,7 @@ import (
 
 const (
 	restartOperation = "init"
+	onOperation      = "on"
 	offOperation     = "force-off"
 )
 
@@ -85,11 +86,15 @@ func (p powerControl) State(ctx context.Context) (PowerState, error) {
 	return "", failure(NotFound, "power-control does not know %s", p.xname)
 }
 
-func (p powerControl) NetworkBootOnce(context.Context) error {
-	return failure(Unsupported, "power-control cannot choose a boot device")
-}
+var errNoBootDevice = failure(Unsupported, "power-control cannot choose a boot device")
+
+func (p powerControl) NetworkBootOnce(context.Context) error { return errNoBootDevice }
+
+func (p powerControl) DiskBootAlways(context.Context) error { return errNoBootDevice }
 
 func (p powerControl) CancelNetworkBoot(context.Context) error { return nil }
+
+func (p powerControl) On(ctx context.Context) error { return p.start(ctx, onOperation) }
 
 func (p powerControl) Restart(ctx context.Context) error { return p.start(ctx, restartOperation) }
 

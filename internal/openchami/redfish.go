@@ -89,54 +89,32 @@ func (b *bmc) State(ctx context.Context) (state PowerState, err error) {
 	return state, err
 }
 
-func bootsFromNetworkOnce(system *redfish.ComputerSystem) bool {
-	return system.Boot.BootSourceOverrideTarget == redfish.PxeBootSourceOverrideTarget &&
-		system.Boot.BootSourceOverrideEnabled == redfish.OnceBootSourceOverrideEnabled
-}
-
-// NetworkBootOnce reads the override back, because a BMC may accept a setting and drop it.
-func (b *bmc) NetworkBootOnce(ctx context.Context) error {
+func (b *bmc) On(ctx context.Context) error {
 	return b.withSystem(ctx, func(system *redfish.ComputerSystem) error {
-		if bootsFromNetworkOnce(system) {
+		if system.PowerState == redfish.PoweringOnPowerState {
 			return nil
 		}
-		err := system.SetBoot(redfish.Boot{
-			BootSourceOverrideTarget: redfish.PxeBootSourceOverrideTarget, BootSourceOverrideEnabled: redfish.OnceBootSourceOverrideEnabled,
-		})
-		if err != nil {
-			return err
-		}
-		if system, err = redfish.GetComputerSystem(system.GetClient(), b.system); err != nil || bootsFromNetworkOnce(system) {
-			return err
-		}
-		return failure(Refused, "%s accepted a one-time PXE boot but does not show it", b.name)
-	})
-}
-
-func (b *bmc) CancelNetworkBoot(ctx context.Context) error {
-	return b.withSystem(ctx, func(system *redfish.ComputerSystem) error {
-		if !bootsFromNetworkOnce(system) {
-			return nil
-		}
-		return system.SetBoot(redfish.Boot{
-			BootSourceOverrideTarget: redfish.NoneBootSourceOverrideTarget, BootSourceOverrideEnabled: redfish.DisabledBootSourceOverrideEnabled,
-		})
+		return b.start(system, func() error { return nil })
 	})
 }
 
 func (b *bmc) Restart(ctx context.Context) error {
 	return b.withSystem(ctx, func(system *redfish.ComputerSystem) error {
-		switch state, err := b.stateOf(system); {
-		case err != nil:
-			return err
-		case state == PowerChanging:
-			return failure(Busy, "waiting for %s to end a change of power", b.name)
-		case state == PowerOff:
-			return b.reset(system, redfish.OnResetType, redfish.ForceOnResetType)
-		default:
-			return b.reset(system, redfish.ForceRestartResetType, redfish.PowerCycleResetType)
-		}
+		return b.start(system, func() error { return b.reset(system, redfish.ForceRestartResetType, redfish.PowerCycleResetType) })
 	})
+}
+
+func (b *bmc) start(system *redfish.ComputerSystem, ifOn func() error) error {
+	switch state, err := b.stateOf(system); {
+	case err != nil:
+		return err
+	case state == PowerChanging:
+		return failure(Busy, "waiting for %s to end a change of power", b.name)
+	case state == PowerOff:
+		return b.reset(system, redfish.OnResetType, redfish.ForceOnResetType)
+	default:
+		return ifOn()
+	}
 }
 
 func (b *bmc) Off(ctx context.Context) error {
