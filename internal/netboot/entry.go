@@ -1,5 +1,5 @@
 // Package netboot says what a node must be served to boot from the network, and judges what it is served.
-// It is pure. Every refusal is a *progress.Wait, whose message quotes no argument's value.
+// All but Register is pure. Every refusal is a *progress.Wait, whose message quotes no argument's value.
 package netboot
 
 import (
@@ -87,8 +87,30 @@ func Build(in Input) (Entry, error) {
 	return entry, nil
 }
 
-// Image returns the build of Talos that a node boots.
+// Check returns what Build would refuse whatever the bootstrap data.
+func Check(in Input) error {
+	in.Data = []byte("{kind: SideroLinkConfig, apiUrl: 'https://omni'}")
+	_, err := Build(in)
+	return err
+}
+
+// Image returns the build of Talos that a node boots. Talos's installer carries no inline document over to
+// the disk, so the CA is in the schematic too: a wiped node could not otherwise tell Omni that it is.
 func Image(in Input) (imagefactory.Image, error) {
+	image, err := plainImage(in)
+	if err != nil || in.Boot.TrustURL != "" {
+		return image, err
+	}
+	join, err := readJoinData(in.Data)
+	if err != nil || join.certificates == "" {
+		return image, err
+	}
+	value, err := inline(join.trustDocument(), true)
+	image.Schematic.KernelArgs = []string{constants.KernelParamConfigInline + "=" + value}
+	return image, err
+}
+
+func plainImage(in Input) (imagefactory.Image, error) {
 	talos := in.Boot.Talos
 	if talos == nil {
 		return imagefactory.Image{}, invalid("boot.talos is not set")

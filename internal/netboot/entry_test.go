@@ -5,6 +5,8 @@ import (
 	cryptorand "crypto/rand"
 	"crypto/rsa"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -88,6 +90,44 @@ func TestLongCAGoesByURL(t *testing.T) {
 	g.Expect(verdict(g, err)).To(MatchRegexp("^KernelArgsTooLong: .*boot.trustURL"))
 	in.Boot.TrustURL = "http://mirror.example/ca.yaml"
 	g.Expect(netboot.Build(in)).To(HaveField("Params", HaveSuffix(" talos.config=http://mirror.example/ca.yaml")))
+}
+
+func TestCAReachesTheDiskAndTheTokenNoFactory(t *testing.T) {
+	g, in, ca := NewWithT(t), talosInput(), newCA(t, ellipticKey(t), "Site CA")
+	in.Data = joinData(joinURL+"&grpc_tunnel=true", ca)
+	image, err := netboot.Image(in)
+	g.Expect(err).NotTo(HaveOccurred())
+	apiURL, trusted := asTalosReads(g, image.Schematic.KernelArgs)
+	g.Expect([]string{apiURL, trusted}).To(Equal([]string{"", ca}))
+	g.Expect(netboot.Build(in)).To(HaveField("Kernel", image.KernelURL()))
+}
+
+func TestCheckNeedsNoData(t *testing.T) {
+	g, in := NewWithT(t), talosInput()
+	in.Data = nil
+	g.Expect(netboot.Check(in)).To(Succeed())
+	in.Boot.KernelArgs = []string{"a=b+c"}
+	g.Expect(verdict(g, netboot.Check(in))).To(HavePrefix("BootScriptEscaped"))
+}
+
+func TestRegister(t *testing.T) {
+	g, in := NewWithT(t), talosInput()
+	factory := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusCreated) }))
+	mirror := httptest.NewServer(http.NotFoundHandler())
+	defer factory.Close()
+	register := func(server *httptest.Server) string {
+		in.Boot.Talos.FactoryURL = server.URL
+		return verdict(g, netboot.Register(t.Context(), server.Client(), in))
+	}
+	in.Data, in.Boot.Talos.Extensions = joinData(joinURL, newCA(t, ellipticKey(t), "Site CA")), []string{"siderolabs/a"}
+	g.Expect(register(factory)).To(BeEmpty())
+	g.Expect(register(mirror)).To(MatchRegexp("^BootImageUnavailable: .*404.*boot.trustURL"))
+	in.Boot.TrustURL = mirror.URL + "/ca.yaml"
+	g.Expect(register(mirror)).To(BeEmpty())
+	mirror.Close()
+	g.Expect(register(mirror)).To(HavePrefix("BootImageUnavailable: "))
+	in.Boot.Talos.Extensions = nil
+	g.Expect(register(mirror)).To(BeEmpty(), "every factory knows the empty schematic")
 }
 
 // Whatever the token and the CA, Talos reads both back from what either service serves, and gets no key.

@@ -21,12 +21,13 @@ func quote(text string) string {
 
 // inline encodes documents as Talos reads them from its command line: zstd, then standard base64. Compressed
 // bytes all but always yield a plus, which boot-service mangles, so for that they are stored as they are.
-func inline(documents string, bss bool) (string, error) {
+// BSS in turn cuts out the word initrd.
+func inline(documents string, compress bool) (string, error) {
 	if len(documents)+maxPadding > maxStoredBytes {
 		return "", invalid("Omni's CA is larger than the limit of %d KiB; serve it at boot.trustURL", maxStoredBytes>>10)
 	}
 	frame, mangled := storedFrame, "+"
-	if bss {
+	if compress {
 		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithWindowSize(maxStoredBytes))
 		if err != nil {
 			return "", err

@@ -76,6 +76,10 @@ func compactCertificates(text string) string {
 	return compact.String()
 }
 
+func (j joinData) trustDocument() string {
+	return "apiVersion: v1alpha1\nkind: TrustedRootsConfig\nname: omnebula-omni\ncertificates: " + quote(j.certificates)
+}
+
 // args uses Talos's plain arguments where they survive the boot service, and inline documents for the rest.
 func (j joinData) args(trustURL string, bss bool) ([]string, error) {
 	var args, documents []string
@@ -94,7 +98,7 @@ func (j joinData) args(trustURL string, bss bool) ([]string, error) {
 	case trustURL != "":
 		args = append(args, constants.KernelParamConfig+"="+trustURL)
 	case j.certificates != "":
-		documents = append(documents, "apiVersion: v1alpha1\nkind: TrustedRootsConfig\nname: omnebula-omni\ncertificates: "+quote(j.certificates))
+		documents = append(documents, j.trustDocument())
 	}
 	if len(documents) == 0 {
 		return args, nil

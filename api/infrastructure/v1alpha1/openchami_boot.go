@@ -4,6 +4,8 @@ package v1alpha1
 const (
 	// BootInvalidReason means that spec.boot or the bootstrap data cannot become a boot entry.
 	BootInvalidReason = "BootInvalid"
+	// BootImageUnavailableReason means that the Image Factory did not take the schematic.
+	BootImageUnavailableReason = "BootImageUnavailable"
 	// KernelArgsTooLongReason means that the kernel would cut its command line short.
 	KernelArgsTooLongReason = "KernelArgsTooLong"
 	// BootScriptEscapedReason means that boot-service turns a character of the entry into an HTML entity.
@@ -30,7 +32,8 @@ type OpenCHAMIBoot struct {
 	Talos *TalosImage `json:"talos,omitempty"`
 
 	// trustURL is where Talos fetches a TrustedRootsConfig with Omni's private CA. When unset, the CA
-	// travels in the kernel's command line, where one with a long RSA key does not fit.
+	// travels in the kernel's command line, where one with a long RSA key does not fit, and in the image's
+	// schematic, which a static mirror cannot serve.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^https?://[-A-Za-z0-9._:\[\]]+/[-A-Za-z0-9._~:/?@&+,=%]+$`
