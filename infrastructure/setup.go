@@ -14,6 +14,7 @@ import (
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/infrastructure/omni"
+	"github.com/omnebula/omnebula/infrastructure/openchami"
 	"github.com/omnebula/omnebula/infrastructure/opennebula"
 	"github.com/omnebula/omnebula/internal/provider"
 )
@@ -26,5 +27,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 
 // Setup adds the provider's controllers to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) error {
-	return errors.Join(opennebula.Setup(ctx, mgr, options, opennebula.DefaultTiming), omni.Setup(mgr, options))
+	return errors.Join(
+		opennebula.Setup(ctx, mgr, options, opennebula.DefaultTiming),
+		openchami.Setup(ctx, mgr, options, openchami.DefaultTiming),
+		omni.Setup(mgr, options),
+	)
 }

@@ -10,6 +10,10 @@ const (
 	// Its value must be the node's xname. The release then goes on without the BMC.
 	PoweredOffAnnotation = shared.KeyPrefix + "powered-off"
 
+	// DisplacedEntriesAnnotation holds, as JSON, the site's own entries for the node that BSS has no room for
+	// beside the machine's. They are put back at the release.
+	DisplacedEntriesAnnotation = shared.KeyPrefix + "displaced-boot-entries-v1"
+
 	// NodesClearedCondition is false on an OpenCHAMICluster while its inventory has nodes in quarantine.
 	NodesClearedCondition = "NodesCleared"
 )
@@ -28,6 +32,16 @@ const (
 	NodeChangedReason = "NodeChanged"
 	// NodeNotStartedReason means that the node has not been booted for this machine.
 	NodeNotStartedReason = "NodeNotStarted"
+	// NodeUnavailableReason means that the claimed node is disabled or in maintenance, so it is not started or reset.
+	NodeUnavailableReason = "NodeUnavailable"
+	// WrongBootInterfaceReason means that the boot service knows the node by another interface than it may boot from.
+	WrongBootInterfaceReason = "WrongBootInterface"
+	// DuplicateBootEntryReason means that the machine has several boot entries, as after a lost reply.
+	DuplicateBootEntryReason = "DuplicateBootEntry"
+	// ForeignBootEntryReason means that the node has a boot entry of another machine, which may still run on it.
+	ForeignBootEntryReason = "ForeignBootEntry"
+	// CloudInitPendingReason means that the metadata service may not know of the node's group yet.
+	CloudInitPendingReason = "CloudInitPending"
 	// CloudInitRefusedReason means that the bootstrap data may not be published, or would not arrive unchanged.
 	CloudInitRefusedReason = "CloudInitRefused"
 	// ServiceUnavailableReason means that a call to one of OpenCHAMI's services got no answer.

@@ -83,9 +83,16 @@ type OpenCHAMIMachineSettings struct {
 	// +required
 	NodeSelector OpenCHAMINodeSelector `json:"nodeSelector,omitempty,omitzero"`
 
-	// boot says what the node boots from the network. It is not consulted once the node may be running.
+	// boot says what the node boots from the network.
 	// +required
 	Boot OpenCHAMIBoot `json:"boot,omitempty,omitzero"`
+
+	// bootNetwork is the network that nodes boot from, such as 172.16.0.0/24. The boot script is proven for each
+	// interface with an address in it. When unset, it is proven for each interface that has any address.
+	// +optional
+	// +kubebuilder:validation:MaxLength=49
+	// +kubebuilder:validation:XValidation:rule="isCIDR(self)",message="must be a network such as 172.16.0.0/24"
+	BootNetwork string `json:"bootNetwork,omitempty"`
 
 	// cloudInit allows bootstrap data other than an OmniConfig's, which the metadata service then serves to
 	// anyone on its network until the node has joined. When unset, such data is refused.

@@ -58,8 +58,9 @@ type OpenCHAMIAllocation struct {
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.allocation) || !has(oldSelf.connectionRef) || (has(self.connectionRef) && self.connectionRef == oldSelf.connectionRef)",message="connectionRef cannot change once a node is chosen"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.ownerID) || (has(self.ownerID) && self.ownerID == oldSelf.ownerID)",message="ownerID cannot change once it is set"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || (has(self.providerID) && self.providerID == oldSelf.providerID)",message="providerID cannot change once it is set"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.allocation) || oldSelf.allocation.stage == 'Claiming' || (has(self.allocation) && self.allocation.xname == oldSelf.allocation.xname)",message="allocation.xname cannot change once the node is claimed; replace the machine"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.allocation) || !has(self.allocation) || ['Claiming', 'Claimed', 'Starting', 'Started', 'Joined', 'Stopped'].indexOf(self.allocation.stage) >= ['Claiming', 'Claimed', 'Starting', 'Started', 'Joined', 'Stopped'].indexOf(oldSelf.allocation.stage)",message="allocation.stage cannot go back: the node would be reset again"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || (has(self.allocation) && self.allocation.xname == oldSelf.allocation.xname)",message="allocation.xname cannot change once the node may be running; replace the machine"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || !has(self.allocation) || ['Starting', 'Started', 'Joined', 'Stopped'].indexOf(self.allocation.stage) >= ['Starting', 'Started', 'Joined', 'Stopped'].indexOf(oldSelf.allocation.stage)",message="allocation.stage cannot go back: the node would be reset again"
+// +kubebuilder:validation:XValidation:rule="!has(self.providerID) || has(self.allocation)",message="providerID is set by the controller; to ask for one node, use nodeSelector.xnames"
 type OpenCHAMIMachineSpec struct {
 	OpenCHAMIMachineSettings `json:",inline"`
 

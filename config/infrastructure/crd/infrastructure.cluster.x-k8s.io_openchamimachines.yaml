@@ -112,8 +112,7 @@ spec:
                 - xname
                 type: object
               boot:
-                description: boot says what the node boots from the network. It is
-                  not consulted once the node may be running.
+                description: boot says what the node boots from the network.
                 properties:
                   initrd:
                     description: initrd is the http or https URL of that kernel's
@@ -185,7 +184,8 @@ spec:
                   trustURL:
                     description: |-
                       trustURL is where Talos fetches a TrustedRootsConfig with Omni's private CA. When unset, the CA
-                      travels in the kernel's command line, where one with a long RSA key does not fit.
+                      travels in the kernel's command line, where one with a long RSA key does not fit, and in the image's
+                      schematic, which a static mirror cannot serve.
                     maxLength: 512
                     pattern: ^https?://[-A-Za-z0-9._:\[\]]+/[-A-Za-z0-9._~:/?@&+,=%]+$
                     type: string
@@ -197,6 +197,15 @@ spec:
                   rule: '!has(self.initrd) || has(self.kernel)'
                 - message: trustURL needs talos
                   rule: '!has(self.trustURL) || has(self.talos)'
+              bootNetwork:
+                description: |-
+                  bootNetwork is the network that nodes boot from, such as 172.16.0.0/24. The boot script is proven for each
+                  interface with an address in it. When unset, it is proven for each interface that has any address.
+                maxLength: 49
+                type: string
+                x-kubernetes-validations:
+                - message: must be a network such as 172.16.0.0/24
+                  rule: isCIDR(self)
               cloudInit:
                 description: |-
                   cloudInit allows bootstrap data other than an OmniConfig's, which the metadata service then serves to
@@ -320,15 +329,17 @@ spec:
             - message: providerID cannot change once it is set
               rule: '!has(oldSelf.providerID) || (has(self.providerID) && self.providerID
                 == oldSelf.providerID)'
-            - message: allocation.xname cannot change once the node is claimed; replace
-                the machine
-              rule: '!has(oldSelf.allocation) || oldSelf.allocation.stage == ''Claiming''
-                || (has(self.allocation) && self.allocation.xname == oldSelf.allocation.xname)'
+            - message: allocation.xname cannot change once the node may be running;
+                replace the machine
+              rule: '!has(oldSelf.providerID) || !has(oldSelf.allocation) || (has(self.allocation)
+                && self.allocation.xname == oldSelf.allocation.xname)'
             - message: 'allocation.stage cannot go back: the node would be reset again'
-              rule: '!has(oldSelf.allocation) || !has(self.allocation) || [''Claiming'',
-                ''Claimed'', ''Starting'', ''Started'', ''Joined'', ''Stopped''].indexOf(self.allocation.stage)
-                >= [''Claiming'', ''Claimed'', ''Starting'', ''Started'', ''Joined'',
-                ''Stopped''].indexOf(oldSelf.allocation.stage)'
+              rule: '!has(oldSelf.providerID) || !has(oldSelf.allocation) || !has(self.allocation)
+                || [''Starting'', ''Started'', ''Joined'', ''Stopped''].indexOf(self.allocation.stage)
+                >= [''Starting'', ''Started'', ''Joined'', ''Stopped''].indexOf(oldSelf.allocation.stage)'
+            - message: providerID is set by the controller; to ask for one node, use
+                nodeSelector.xnames
+              rule: '!has(self.providerID) || has(self.allocation)'
           status:
             description: status is the observed state.
             properties:

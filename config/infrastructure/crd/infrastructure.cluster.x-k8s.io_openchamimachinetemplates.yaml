@@ -86,7 +86,6 @@ spec:
                     properties:
                       boot:
                         description: boot says what the node boots from the network.
-                          It is not consulted once the node may be running.
                         properties:
                           initrd:
                             description: initrd is the http or https URL of that kernel's
@@ -158,7 +157,8 @@ spec:
                           trustURL:
                             description: |-
                               trustURL is where Talos fetches a TrustedRootsConfig with Omni's private CA. When unset, the CA
-                              travels in the kernel's command line, where one with a long RSA key does not fit.
+                              travels in the kernel's command line, where one with a long RSA key does not fit, and in the image's
+                              schematic, which a static mirror cannot serve.
                             maxLength: 512
                             pattern: ^https?://[-A-Za-z0-9._:\[\]]+/[-A-Za-z0-9._~:/?@&+,=%]+$
                             type: string
@@ -170,6 +170,15 @@ spec:
                           rule: '!has(self.initrd) || has(self.kernel)'
                         - message: trustURL needs talos
                           rule: '!has(self.trustURL) || has(self.talos)'
+                      bootNetwork:
+                        description: |-
+                          bootNetwork is the network that nodes boot from, such as 172.16.0.0/24. The boot script is proven for each
+                          interface with an address in it. When unset, it is proven for each interface that has any address.
+                        maxLength: 49
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a network such as 172.16.0.0/24
+                          rule: isCIDR(self)
                       cloudInit:
                         description: |-
                           cloudInit allows bootstrap data other than an OmniConfig's, which the metadata service then serves to

@@ -11,6 +11,8 @@ resources:
   - infrastructure.cluster.x-k8s.io_openchamiconnections.yaml
   - infrastructure.cluster.x-k8s.io_openchamimachines.yaml
   - infrastructure.cluster.x-k8s.io_openchamimachinetemplates.yaml
+  - infrastructure.cluster.x-k8s.io_openchamiremediations.yaml
+  - infrastructure.cluster.x-k8s.io_openchamiremediationtemplates.yaml
   - infrastructure.cluster.x-k8s.io_opennebulaclusters.yaml
   - infrastructure.cluster.x-k8s.io_opennebulaclustertemplates.yaml
   - infrastructure.cluster.x-k8s.io_opennebulaconnections.yaml

@@ -24,7 +24,6 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
-  - machines
   verbs:
   - get
   - list
@@ -36,6 +35,21 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines/status
+  verbs:
+  - patch
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
@@ -54,9 +68,17 @@ rules:
   - list
   - watch
 - apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
   - omniclusters
+  - openchamiclusters
   - opennebulamachinetemplates
   verbs:
   - get
@@ -67,6 +89,10 @@ rules:
   resources:
   - omniclusters/status
   - omnimachines/status
+  - openchamiclusters/status
+  - openchamiconnections/status
+  - openchamimachines/status
+  - openchamiremediations/status
   - opennebulaclusters/status
   - opennebulaconnections/status
   - opennebulaimages/status
@@ -78,6 +104,9 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - omnimachines
+  - openchamiconnections
+  - openchamimachines
+  - openchamiremediations
   - opennebulaclusters
   - opennebulaconnections
   - opennebulamachines

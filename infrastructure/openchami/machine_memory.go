@@ -1,0 +1,93 @@
+package openchami
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	chami "github.com/omnebula/omnebula/internal/openchami"
+	"github.com/omnebula/omnebula/internal/progress"
+)
+
+// memory is what this process has learned about one machine. Losing it costs only time.
+type memory struct {
+	uid types.UID
+	// inputs are the parts of the object whose edit may be the fix for a wait.
+	inputs string
+
+	// step is the one last tried, at actedAt. If it has to be tried again, cause says why and delay when.
+	step    step
+	actedAt time.Time
+	cause   *progress.Wait
+	delay   time.Duration
+
+	lostRace bool
+	// claimedAt is no earlier than the claim, and unansweredAt is when a write last went unanswered.
+	claimedAt, unansweredAt time.Time
+	// switchedTo is the power state last asked for, at switchedAt.
+	switchedTo chami.PowerState
+	switchedAt time.Time
+	// stoppingSince is when the release first tried to turn the node off.
+	stoppingSince time.Time
+}
+
+// try runs a step, unless it had to wait too recently. The work queue cannot space calls out, since any watch
+// event would cut its delay short.
+func (mem *memory) try(next step, timing Timing, run func() error) error {
+	if next != mem.step {
+		mem.forgetTrouble()
+	}
+	if remaining := time.Until(mem.actedAt.Add(mem.delay)); mem.cause != nil && remaining > 0 {
+		return mem.cause.RetryAfter(remaining)
+	}
+	err := run()
+	wait := progress.AsWait(err)
+	if err != nil && wait == nil {
+		return err
+	}
+	if wait == nil || mem.cause == nil || wait.Reason != mem.cause.Reason {
+		mem.delay = 0
+	}
+	mem.step, mem.actedAt, mem.cause = next, time.Now(), wait
+	if wait == nil {
+		return nil
+	}
+	mem.delay = min(max(2*mem.delay, timing.FirstRetry), timing.SlowestRetry)
+	return wait.RetryAfter(mem.delay)
+}
+
+func (mem *memory) forgetTrouble() { mem.cause, mem.delay = nil, 0 }
+
+// memories needs no lock per memory, because one object is never reconciled twice at once.
+type memories struct {
+	mu  sync.Mutex
+	all map[client.ObjectKey]*memory
+}
+
+func (ms *memories) of(m *infrav1.OpenCHAMIMachine) *memory {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	key := client.ObjectKeyFromObject(m)
+	mem := ms.all[key]
+	if mem == nil || mem.uid != m.UID {
+		if ms.all == nil {
+			ms.all = map[client.ObjectKey]*memory{}
+		}
+		mem = &memory{uid: m.UID, claimedAt: time.Now()}
+		ms.all[key] = mem
+	}
+	if inputs := fmt.Sprint(m.Generation, " ", m.Annotations[infrav1.PoweredOffAnnotation]); inputs != mem.inputs {
+		mem.inputs, mem.step = inputs, ""
+	}
+	return mem
+}
+
+func (ms *memories) forget(key client.ObjectKey) {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	delete(ms.all, key)
+}
