@@ -1,7 +1,8 @@
 // Package guest plays Talos on the machines of a sandbox.
 //
 // A guest boots when its machine runs, joins the sandbox's Omni only if its user data is right, builds
-// its configuration with Talos's own machinery, and keeps a Node in its cluster.
+// its configuration with Talos's own machinery, and keeps a Node in its cluster. A bare-metal node
+// runs only what its boot script or its disk holds, and its kernel arguments take the place of user data.
 package guest
 
 import (
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/omnebula/omnebula/internal/sandbox/omni"
+	"github.com/omnebula/omnebula/internal/sandbox/openchami"
 )
 
 // DefaultTalosVersion is the version of the image that machines boot unless told otherwise.
@@ -36,6 +38,11 @@ type Machine struct {
 	TalosVersion string
 	// Live says that Talos runs from an ISO or from the network, and is not installed on the disk.
 	Live bool
+
+	// These are set for a bare-metal node, which takes its Talos and its user data from what it boots.
+	site *site
+	boot openchami.Boot
+	arm  bool
 }
 
 func (m Machine) key() string { return cmp.Or(m.InstanceID, m.UUID) }
@@ -74,6 +81,9 @@ type Status struct {
 	Hung       bool       `json:"hung,omitempty"`
 	Joined     bool       `json:"joined"`
 	Stage      omni.Stage `json:"stage,omitempty"`
+	// BootedFrom is "disk" or "network" while a bare-metal node runs Talos, and Installed the version on its disk.
+	BootedFrom string `json:"bootedFrom,omitempty"`
+	Installed  string `json:"installed,omitempty"`
 	// Refusal says why the guest has not joined Omni, or has lost its connection.
 	Refusal string `json:"refusal,omitempty"`
 	// ConfigError says why the guest rejected the configuration that Omni gave it.

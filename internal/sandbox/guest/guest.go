@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/omnebula/omnebula/internal/sandbox/omni"
+	"github.com/omnebula/omnebula/internal/sandbox/openchami"
 )
 
 // guest is one machine's Talos as the outside sees it: its power, and the goroutine that runs it.
@@ -30,6 +31,8 @@ type power struct {
 	gone    bool
 	// interrupted says that the guest was stopped since it last looked, however briefly.
 	interrupted bool
+	// boot is a bare-metal node's latest start.
+	boot openchami.Boot
 	// seenAt is when the latest poll began.
 	seenAt time.Time
 }
@@ -80,6 +83,9 @@ func (g *guest) record() {
 	s := g.system
 	g.rejoinAt = s.rejoinAt
 	g.observed = Status{Hostname: s.report.Hostname, Joined: s.joined, Stage: s.report.Stage, Refusal: s.refusal, ConfigError: s.report.ConfigError}
+	if s.metal != nil {
+		s.metal.describe(&g.observed)
+	}
 }
 
 func (g *guest) status() Status {
@@ -92,8 +98,11 @@ func (g *guest) status() Status {
 }
 
 // observe takes the result of a poll. A power cycle ends a hang.
-func (g *guest) observe(running bool, seenAt time.Time) {
-	g.change(func(p *power) { p.running, p.hung, p.seenAt = running, p.hung && running, seenAt })
+func (g *guest) observe(machine Machine, seenAt time.Time) {
+	g.change(func(p *power) {
+		p.hung = p.hung && machine.Running && p.boot.Count == machine.boot.Count
+		p.running, p.boot, p.seenAt = machine.Running, machine.boot, seenAt
+	})
 }
 
 func (g *guest) setHung(hung bool) { g.change(func(p *power) { p.hung = hung }) }
@@ -103,15 +112,15 @@ func (g *guest) remove() { g.change(func(p *power) { p.running, p.gone = false, 
 func (g *guest) change(apply func(*power)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	wasAwake := g.power.awake()
+	wasAwake, boots := g.power.awake(), g.power.boot.Count
 	apply(&g.power)
-	awake := g.power.awake()
-	if wasAwake && !awake {
+	awake, reset := g.power.awake(), g.power.boot.Count != boots
+	if wasAwake && (!awake || reset) {
 		g.power.interrupted = true
 		g.session.Drop()
 	}
 	rejoinDue := awake && !g.rejoinAt.IsZero() && g.power.seenAt.After(g.rejoinAt)
-	if awake != wasAwake || rejoinDue || g.power.gone {
+	if awake != wasAwake || reset || rejoinDue || g.power.gone {
 		signal(g.wake)
 	}
 }

@@ -53,7 +53,7 @@ func (p *poller) poll(ctx context.Context) {
 			p.fleet.running.Go(func() { g.run(ctx) })
 		}
 		if g != nil {
-			g.observe(machine.Running, started)
+			g.observe(machine, started)
 			listed[machine.key()] = g
 		}
 	}

@@ -25,6 +25,8 @@ type system struct {
 	machine Machine
 	session *omni.Session
 	wake    chan<- struct{}
+	// metal is nil unless the machine is a bare-metal node.
+	metal *metal
 
 	joined   bool
 	refusal  string
@@ -45,6 +47,9 @@ type system struct {
 func newSystem(fleet *Fleet, machine Machine, session *omni.Session, wake chan<- struct{}) *system {
 	s := &system{fleet: fleet, machine: machine, session: session, wake: wake}
 	s.report = omni.Report{Stage: omni.StageMaintenance, Hostname: s.hostname(), TalosVersion: machine.TalosVersion, Installed: !machine.Live}
+	if machine.site != nil {
+		s.metal = &metal{}
+	}
 	return s
 }
 
@@ -53,8 +58,14 @@ func (s *system) step(ctx context.Context, power power) time.Duration {
 	if power.interrupted {
 		s.joined, s.stoppedAt = false, time.Now()
 	}
+	if s.metal != nil && !power.running {
+		s.metal.running, s.refusal = nil, ""
+	}
 	if !power.awake() {
 		return s.fallSilent(ctx)
+	}
+	if s.metal != nil && !s.runsTalos(ctx, power.boot) {
+		return cmp.Or(s.fallSilent(ctx), s.metal.wait())
 	}
 	// Joining needs a poll newer than the wait, or a machine that has just been destroyed could come back.
 	if !s.joined && (!power.seenAt.After(s.rejoinAt) || !s.join(ctx)) {
@@ -85,6 +96,9 @@ func (s *system) join(ctx context.Context) bool {
 		s.refusal = err.Error()
 		return false
 	}
+	if s.metal != nil {
+		ticket.rootsFrom = "the kernel arguments"
+	}
 	if s.settings != nil && s.report.Stage != omni.StageInstalling {
 		ticket.roots, ticket.rootsFrom = s.settings.trustedRoots, "the installed configuration"
 	}
@@ -101,8 +115,10 @@ func (s *system) join(ctx context.Context) bool {
 func (s *system) obey(ctx context.Context, orders omni.Orders) time.Duration {
 	switch {
 	case s.report.Stage == omni.StageResetting:
-		s.settings, s.considered = nil, nil
-		s.report = omni.Report{Stage: omni.StageMaintenance, Hostname: s.hostname(), TalosVersion: s.report.TalosVersion, Installed: s.report.Installed}
+		s.forgetConfiguration()
+		if s.metal != nil {
+			s.rebootMetal()
+		}
 		return soon
 	case orders.Wipe && s.report.Stage != omni.StageMaintenance:
 		s.stopKubelet()
@@ -115,6 +131,10 @@ func (s *system) obey(ctx context.Context, orders omni.Orders) time.Duration {
 		s.session.Drop()
 		s.joined, s.reboots = false, s.reboots+1
 		s.report.Stage, s.report.TalosVersion, s.report.Installed = omni.StageBooting, s.settings.config.TalosVersion, true
+		if s.metal != nil {
+			s.metal.disk = s.metal.running.installed(s.report.TalosVersion)
+			s.rebootMetal()
+		}
 		return soon
 	case orders.Config != s.considered:
 		return s.apply(orders.Config)
@@ -122,6 +142,12 @@ func (s *system) obey(ctx context.Context, orders omni.Orders) time.Duration {
 		return s.keepNode(ctx, orders)
 	}
 	return 0
+}
+
+// forgetConfiguration leaves what Omni's wipe leaves: Talos stays installed, without its state and data.
+func (s *system) forgetConfiguration() {
+	s.settings, s.considered = nil, nil
+	s.report = omni.Report{Stage: omni.StageMaintenance, Hostname: s.hostname(), TalosVersion: s.report.TalosVersion, Installed: s.report.Installed}
 }
 
 func (s *system) begin(stage omni.Stage) time.Duration {

@@ -13,8 +13,9 @@ const (
 	ComputeGroup = "compute"
 	// SiteEntry names the boot entry of ComputeGroup. In BSS, which knows no groups, it is that of the role Compute.
 	SiteEntry = "site-compute"
-	// SiteKernel is what SiteEntry boots. It is not Talos, and nobody fetches it.
+	// SiteKernel and SiteInitrd are what SiteEntry boots. They are not Talos, and nobody fetches them.
 	SiteKernel = "http://images.site.invalid/compute/vmlinuz"
+	SiteInitrd = "http://images.site.invalid/compute/initramfs.img"
 
 	BMCUser     = "bmc-admin"
 	BMCPassword = "sandbox-bmc-password"
@@ -127,7 +128,7 @@ func (s *Server) addSiteEntries() {
 	if !slices.ContainsFunc(s.options.Nodes, func(n Node) bool { return slices.Contains(n.Groups, ComputeGroup) }) {
 		return
 	}
-	const initrd, params = "http://images.site.invalid/compute/initramfs.img", "root=live:http://images.site.invalid/compute/rootfs ip=dhcp"
-	s.boot.configurations.add(resourceMeta{Name: SiteEntry}, bootSpec{Groups: []string{ComputeGroup}, Kernel: SiteKernel, Initrd: initrd, Params: params, Priority: 100})
-	s.bss["Compute"] = bssEntry{Hosts: []string{"Compute"}, Kernel: SiteKernel, Initrd: initrd, Params: params}
+	const params = "root=live:http://images.site.invalid/compute/rootfs ip=dhcp"
+	s.boot.configurations.add(resourceMeta{Name: SiteEntry}, bootSpec{Groups: []string{ComputeGroup}, Kernel: SiteKernel, Initrd: SiteInitrd, Params: params, Priority: 100})
+	s.bss["Compute"] = bssEntry{Hosts: []string{"Compute"}, Kernel: SiteKernel, Initrd: SiteInitrd, Params: params}
 }
