@@ -23,6 +23,8 @@ func newFault() *cobra.Command {
 		group("opennebula", "Break OpenNebula, or the way to it", openNebulaFaults()...),
 		group("vm", "Do something to one VM, given by ID or name", vmFaults()...),
 		group("omni", "Break Omni, or change it by hand", omniFaults()...),
+		group("openchami", "Break OpenCHAMI's services", openCHAMIFaults()...),
+		group("node", "Do something to one bare-metal node", metalNodeFaults()...),
 		group("registry", "Break the registry that holds the images",
 			plainFault("down", "Fail every request", sandbox.RegistryDown{}),
 			textFault("lose-image REPOSITORY", "Hide an image, such as omnebula/manager", func(s string) sandbox.Fault { return sandbox.LoseImage{Repository: s} })),

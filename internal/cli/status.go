@@ -15,7 +15,7 @@ import (
 )
 
 func newStatus() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show what OpenNebula and Omni hold, and how often the providers called them", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status", Short: "Show what OpenNebula, OpenCHAMI and Omni hold, and how often the providers called them", Args: cobra.NoArgs}
 	format := addOutputFlag(cmd)
 	cmd.RunE = connected(func(cmd *cobra.Command, box *sandbox.Client, _ []string) error {
 		status, err := box.Status(cmd.Context())
@@ -26,7 +26,7 @@ func newStatus() *cobra.Command {
 			return printJSON(cmd, status)
 		}
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
-		if _, err := fmt.Fprint(table, summary(box.Folder(), status), vmTable(status), objectTable(status.Objects), clusterTable(status)); err != nil {
+		if _, err := fmt.Fprint(table, summary(box.Folder(), status), vmTable(status), objectTable(status.Objects), metalNodeTable(status), clusterTable(status)); err != nil {
 			return err
 		}
 		return table.Flush()
@@ -37,6 +37,8 @@ func newStatus() *cobra.Command {
 func summary(folder sandbox.Folder, s sandbox.Status) string {
 	return fmt.Sprintf("Sandbox:\t%s\n", folder) +
 		fmt.Sprintf("OpenNebula:\t%d VMs, %d leases; %d calls, %d of them writes\n", len(s.VMs), s.Leases, s.Calls.OpenNebula.Total(), s.Writes.OpenNebula) +
+		fmt.Sprintf("OpenCHAMI:\t%d nodes, %d groups, %d boot entries; %d calls, %d of them writes\n",
+			len(s.Nodes), len(s.Inventory.Groups), len(s.BootEntries), s.Calls.OpenCHAMI.Total(), s.Writes.OpenCHAMI) +
 		fmt.Sprintf("Omni:\t%d clusters, %d machines, %d patches; %d calls, %d of them writes\n",
 			len(s.OmniClusters), len(s.OmniMachines), len(s.OmniPatches), s.Calls.Omni.Total(), s.Writes.Omni) +
 		fmt.Sprintf("Faults:\t%s\n", cmp.Or(strings.Join(s.Faults, ", "), "none"))

@@ -46,11 +46,11 @@ type Class struct {
 	Provider string `json:"provider,omitempty"`
 }
 
-// Claim is a host that an OmniMachine has reserved.
+// Claim is a host that an OmniMachine has reserved, or a node in an exclusive group of SMD.
 type Claim struct {
-	// Host is its ID in Omni.
+	// Host is its ID in Omni, or the xname.
 	Host string `json:"host"`
-	// For is the OmniMachine, as namespace/name.
+	// For is the OmniMachine, as namespace/name, or the description of the group.
 	For string `json:"for"`
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"github.com/omnebula/omnebula/internal/sandbox/guest"
 	"github.com/omnebula/omnebula/internal/sandbox/omni"
+	"github.com/omnebula/omnebula/internal/sandbox/openchami"
 	"github.com/omnebula/omnebula/internal/sandbox/opennebula/tap"
 )
 
@@ -22,7 +23,14 @@ type Status struct {
 	// OmniLinks are the IDs of the machines that have a Link.
 	OmniLinks []string `json:"omniLinks"`
 
-	// Claims are the hosts that OmniMachines have reserved.
+	// Nodes are the bare metal, sorted by xname.
+	Nodes []MetalNode `json:"nodes"`
+	// BootEntries are those of Inventory.
+	BootEntries []openchami.BootEntry `json:"bootEntries"`
+	// Inventory is all that clients can change in OpenCHAMI. It holds no times, so it can be compared with an earlier one.
+	Inventory openchami.Dump `json:"inventory"`
+
+	// Claims are the hosts that OmniMachines have reserved, and the nodes in exclusive groups of SMD.
 	Claims []Claim `json:"claims"`
 
 	// Guests are the simulated Talos systems, with the reason if one refuses to join.
@@ -35,7 +43,7 @@ type Status struct {
 
 	// Faults names what has been injected since the last clearing and would be undone by the next.
 	Faults []string `json:"faults"`
-	// RepliesToLose is how many calls LoseOpenNebulaReplies still waits for.
+	// RepliesToLose is how many calls LoseOpenNebulaReplies and LoseOpenCHAMIReplies still wait for.
 	RepliesToLose int `json:"repliesToLose"`
 }
 
@@ -53,6 +61,23 @@ type VM struct {
 	Host string `json:"host"`
 	// Router is set for the VMs of a virtual router.
 	Router bool `json:"router"`
+}
+
+// MetalNode is a node of the simulated OpenCHAMI. Its entry in Status.Guests, named by the xname, says what it runs.
+type MetalNode struct {
+	Xname string `json:"xname"`
+	// UUID is the machine's ID in Omni. SMD shows another.
+	UUID string `json:"uuid"`
+	// MAC is that of the NIC that boots.
+	MAC string `json:"mac"`
+	// Power is "on" or "off".
+	Power string `json:"power"`
+	// BootOverride is the BMC's, such as "Pxe Once", or empty.
+	BootOverride string `json:"bootOverride"`
+	// Boots counts its starts, its own reboots included.
+	Boots int `json:"boots"`
+	// Events are the changes of its power and boot settings, oldest first.
+	Events []openchami.Event `json:"events"`
 }
 
 // Objects are what the user has made in OpenNebula since the sandbox started, besides VMs. Each list starts with the oldest.
@@ -80,13 +105,14 @@ type Object struct {
 
 // Calls counts calls by back end and method.
 type Calls struct {
-	OpenNebula tap.Counts     `json:"opennebula"`
-	Omni       omni.Calls     `json:"omni"`
-	OpenCHAMI  map[string]int `json:"openchami"`
+	OpenNebula tap.Counts      `json:"opennebula"`
+	Omni       omni.Calls      `json:"omni"`
+	OpenCHAMI  openchami.Calls `json:"openchami"`
 }
 
 // Writes counts calls by back end.
 type Writes struct {
 	OpenNebula int `json:"opennebula"`
 	Omni       int `json:"omni"`
+	OpenCHAMI  int `json:"openchami"`
 }

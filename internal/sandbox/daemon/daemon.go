@@ -18,6 +18,7 @@ import (
 	"github.com/omnebula/omnebula/internal/sandbox"
 	"github.com/omnebula/omnebula/internal/sandbox/guest"
 	"github.com/omnebula/omnebula/internal/sandbox/omni"
+	"github.com/omnebula/omnebula/internal/sandbox/openchami"
 	"github.com/omnebula/omnebula/internal/sandbox/registry"
 )
 
@@ -29,6 +30,7 @@ type daemon struct {
 	cluster    *localcluster.Cluster
 	openNebula *openNebula
 	omni       *omni.Server
+	site       *openchami.Server
 	guests     *guest.Fleet
 	factoryURL string
 	registry   *registry.Registry
@@ -75,6 +77,9 @@ func (d *daemon) start(ctx context.Context) (err error) {
 	d.stops = append(d.stops, d.openNebula.stop)
 	if err := d.startFactory(); err != nil {
 		return fmt.Errorf("starting the simulated Image Factory: %w", err)
+	}
+	if err := d.startOpenCHAMI(); err != nil {
+		return fmt.Errorf("starting the simulated OpenCHAMI: %w", err)
 	}
 	if err := d.startRegistry(); err != nil {
 		return fmt.Errorf("starting the registry: %w", err)
@@ -135,6 +140,7 @@ func (d *daemon) handlers() *sandbox.Mux {
 	sandbox.Handle(mux, sandbox.ClearCall, d.clearFaults)
 	d.handleOpenNebulaFaults(mux)
 	d.handleOmniFaults(mux)
+	d.handleOpenCHAMIFaults(mux)
 	d.handleRegistryFaults(mux)
 	d.handleHosts(mux)
 	handleFault(d, mux, d.hangGuest)

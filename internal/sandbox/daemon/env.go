@@ -64,6 +64,7 @@ func (d *daemon) env(context.Context, sandbox.None) (sandbox.Env, error) {
 		},
 	}
 	maps.Copy(env.Variables, d.installVariables())
+	maps.Copy(env.Variables, d.openCHAMIVariables())
 	return env, nil
 }
 

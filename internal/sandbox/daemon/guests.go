@@ -13,8 +13,8 @@ import (
 
 func (d *daemon) startGuests(ctx context.Context) (err error) {
 	user, password, _ := strings.Cut(d.openNebula.directAuth, ":")
-	source := guest.OpenNebula(d.openNebula.directURL, user, password)
-	if d.guests, err = guest.Start(ctx, guest.Options{Omni: d.omni, Sources: []guest.Source{source}, Logger: slog.Default()}); err != nil {
+	sources := []guest.Source{guest.OpenNebula(d.openNebula.directURL, user, password), guest.OpenCHAMI(d.site, d.factoryURL)}
+	if d.guests, err = guest.Start(ctx, guest.Options{Omni: d.omni, Sources: sources, Logger: slog.Default()}); err != nil {
 		return err
 	}
 	d.stops = append(d.stops, func() error {

@@ -23,7 +23,7 @@ func (d *daemon) status(ctx context.Context, _ sandbox.None) (sandbox.Status, er
 	if err != nil {
 		return sandbox.Status{}, err
 	}
-	calls := sandbox.Calls{OpenNebula: d.openNebula.tap.Counts(), Omni: d.omni.Calls(), OpenCHAMI: map[string]int{}}
+	calls := sandbox.Calls{OpenNebula: d.openNebula.tap.Counts(), Omni: d.omni.Calls()}
 	status := sandbox.Status{
 		VMs:           vms,
 		Objects:       objects,
@@ -38,6 +38,7 @@ func (d *daemon) status(ctx context.Context, _ sandbox.None) (sandbox.Status, er
 		Faults:        d.faultNames(),
 		RepliesToLose: d.openNebula.tap.RepliesToLose(),
 	}
+	d.addOpenCHAMI(&status)
 	if simulator := d.openNebula.simulator; simulator != nil {
 		status.VMsCreated, status.Leases = simulator.CreatedVMs(), simulator.UsedLeases()
 	} else {
