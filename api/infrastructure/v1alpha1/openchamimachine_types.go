@@ -8,6 +8,7 @@ import (
 // OpenCHAMIStage is how far a machine has got with its node.
 //
 // +kubebuilder:validation:Enum=Claiming;Claimed;Starting;Started;Joined;Stopped
+// +kubebuilder:validation:MaxLength=16
 type OpenCHAMIStage string
 
 // The stages, in their order.
@@ -59,7 +60,7 @@ type OpenCHAMIAllocation struct {
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.ownerID) || (has(self.ownerID) && self.ownerID == oldSelf.ownerID)",message="ownerID cannot change once it is set"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || (has(self.providerID) && self.providerID == oldSelf.providerID)",message="providerID cannot change once it is set"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || (has(self.allocation) && self.allocation.xname == oldSelf.allocation.xname)",message="allocation.xname cannot change once the node may be running; replace the machine"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || !has(self.allocation) || ['Starting', 'Started', 'Joined', 'Stopped'].indexOf(self.allocation.stage) >= ['Starting', 'Started', 'Joined', 'Stopped'].indexOf(oldSelf.allocation.stage)",message="allocation.stage cannot go back: the node would be reset again"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || !has(self.allocation) || self.allocation.stage in [oldSelf.allocation.stage, 'Stopped'] || (self.allocation.stage == 'Joined' && oldSelf.allocation.stage != 'Stopped') || (self.allocation.stage == 'Started' && oldSelf.allocation.stage == 'Starting')",message="allocation.stage cannot go back: the node would be reset again"
 // +kubebuilder:validation:XValidation:rule="!has(self.providerID) || has(self.allocation)",message="providerID is set by the controller; to ask for one node, use nodeSelector.xnames"
 type OpenCHAMIMachineSpec struct {
 	OpenCHAMIMachineSettings `json:",inline"`

@@ -97,6 +97,7 @@ spec:
                     - Started
                     - Joined
                     - Stopped
+                    maxLength: 16
                     type: string
                   unwiped:
                     description: unwiped is true at the stage Stopped if Omni had
@@ -335,8 +336,10 @@ spec:
                 && self.allocation.xname == oldSelf.allocation.xname)'
             - message: 'allocation.stage cannot go back: the node would be reset again'
               rule: '!has(oldSelf.providerID) || !has(oldSelf.allocation) || !has(self.allocation)
-                || [''Starting'', ''Started'', ''Joined'', ''Stopped''].indexOf(self.allocation.stage)
-                >= [''Starting'', ''Started'', ''Joined'', ''Stopped''].indexOf(oldSelf.allocation.stage)'
+                || self.allocation.stage in [oldSelf.allocation.stage, ''Stopped'']
+                || (self.allocation.stage == ''Joined'' && oldSelf.allocation.stage
+                != ''Stopped'') || (self.allocation.stage == ''Started'' && oldSelf.allocation.stage
+                == ''Starting'')'
             - message: providerID is set by the controller; to ask for one node, use
                 nodeSelector.xnames
               rule: '!has(self.providerID) || has(self.allocation)'
