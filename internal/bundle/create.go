@@ -51,8 +51,9 @@ type Contents struct {
 	Programs, Files []string
 	// Archives adds the release's archives of programs for Linux, which a seed runs, as files/release/.
 	Archives bool
-	// Talos are the disk images for a mirror of the Image Factory.
-	Talos []imagefactory.Image
+	// Talos are the builds for a mirror of the Image Factory, and TalosAssets what is packed of each.
+	Talos       []imagefactory.Image
+	TalosAssets TalosAssets
 	// Platforms are those that are kept of an image with several. If empty, all are.
 	Platforms []v1.Platform
 
@@ -104,7 +105,7 @@ func (p *packer) addAll(ctx context.Context, c Contents) error {
 	if err := p.addExtras(ctx, c); err != nil {
 		return err
 	}
-	if err := p.addTalosImages(ctx, c.Talos); err != nil {
+	if err := p.addTalosImages(ctx, c.Talos, c.TalosAssets); err != nil {
 		return err
 	}
 	images, err := p.addCore(ctx, cmp.Or(c.Core, CoreURL))

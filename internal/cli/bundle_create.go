@@ -42,6 +42,9 @@ func newBundleCreate() *cobra.Command {
 		if c.Platforms, err = bundle.ParsePlatforms(*platforms); err != nil {
 			return err
 		}
+		if c.TalosAssets, err = talos.chosenAssets(); err != nil {
+			return err
+		}
 		if c.Talos, err = talos.images(cmd); err != nil {
 			return err
 		}

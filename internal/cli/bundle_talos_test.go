@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -31,11 +32,14 @@ func TestBundleFillsAMirrorOfTheImageFactory(t *testing.T) {
 		" --talos 1.12": "does not look like v1.12.6",
 		" --talos v1.12.6 --talos-architecture x86": "neither amd64 nor arm64",
 		" --talos v1.12.6 --talos-extensions iscsi": "does not look like siderolabs/",
-		" --talos v9.0.0": "404",
+		" --talos v1.12.6 --talos-assets iso":       "disk, netboot or both",
+		" --talos v9.0.0":                           "404",
 	} {
 		_, err := run(t, create+flags, "")
 		g.Expect(err).To(MatchError(ContainSubstring(want)), flags)
 	}
+	g.Expect(run(t, create+" --talos v1.12.6 --talos-assets netboot", "")).To(And(ContainSubstring("kernel-amd64"), Not(ContainSubstring("qcow2"))))
+	g.Expect(os.Remove("b.tar")).To(Succeed())
 	g.Expect(run(t, create+" --talos v1.12.6,1.13.0 --talos-architecture amd64,arm64 --talos-extensions siderolabs/b,siderolabs/a", "")).
 		To(ContainSubstring("opennebula-arm64.qcow2"))
 	g.Expect(run(t, "bundle unpack b.tar out", "")).To(ContainSubstring("out/files/factory/image/"))
@@ -48,13 +52,15 @@ func TestBundleFillsAMirrorOfTheImageFactory(t *testing.T) {
 			Factory: mirror.URL, Version: version, Architecture: architecture,
 			Schematic: imagefactory.Schematic{Extensions: []string{"siderolabs/a", "siderolabs/b"}},
 		}
-		want := factory.Content("/" + image.DiskPath())
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, image.DiskURL(), nil)
-		g.Expect(err).NotTo(HaveOccurred())
-		response, err := mirror.Client().Do(request)
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(io.ReadAll(response.Body)).To(Equal(want))
-		g.Expect(response.Body.Close()).To(Succeed())
-		g.Expect(imagefactory.Checksum(t.Context(), mirror.Client(), image.DiskURL())).To(Equal(fmt.Sprintf("%x", sha1.Sum(want))))
+		for _, url := range []string{image.DiskURL(), image.KernelURL(), image.InitramfsURL()} {
+			want := factory.Content(strings.TrimPrefix(url, mirror.URL))
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+			g.Expect(err).NotTo(HaveOccurred())
+			response, err := mirror.Client().Do(request)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(io.ReadAll(response.Body)).To(Equal(want))
+			g.Expect(response.Body.Close()).To(Succeed())
+			g.Expect(imagefactory.Checksum(t.Context(), mirror.Client(), url)).To(Equal(fmt.Sprintf("%x", sha1.Sum(want))))
+		}
 	}
 }

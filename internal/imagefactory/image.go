@@ -58,10 +58,18 @@ func (i Image) DiskPath() string { return i.path("opennebula-" + i.Arch() + ".qc
 func (i Image) DiskURL() string { return join(i.Factory, i.DiskPath()) }
 
 // KernelURL is that of the kernel, for booting from a network.
-func (i Image) KernelURL() string { return join(i.Factory, i.path("kernel-"+i.Arch())) }
+func (i Image) KernelURL() string { return join(i.Factory, i.NetbootPaths()[0]) }
 
 // InitramfsURL is that of the initramfs, which holds the extensions.
-func (i Image) InitramfsURL() string { return join(i.Factory, i.path("initramfs-"+i.Arch()+".xz")) }
+func (i Image) InitramfsURL() string { return join(i.Factory, i.NetbootPaths()[1]) }
+
+// NetbootPaths are the places of the kernel and of the initramfs below a base URL.
+func (i Image) NetbootPaths() [2]string {
+	return [2]string{i.path("kernel-" + i.Arch()), i.path("initramfs-" + i.Arch() + ".xz")}
+}
+
+// URL is that of an asset's path.
+func (i Image) URL(path string) string { return join(i.Factory, path) }
 
 func (i Image) path(asset string) string {
 	return "image/" + i.Schematic.ID() + "/" + i.Tag() + "/" + asset
