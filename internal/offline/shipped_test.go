@@ -25,6 +25,8 @@ func generate(g Gomega, name, cluster string) []manifest.Document {
 		"OMNI_ENDPOINT": "https://omni.example", "OMNI_SERVICE_ACCOUNT_KEY": "a2V5",
 		"CONTROL_PLANE_MACHINE_IDS": hostA, "WORKER_MACHINE_IDS": hostB + "," + hostC,
 		"CONTROL_PLANE_MACHINE_CLASS": "small", "WORKER_MACHINE_CLASS": "large",
+		"OPENCHAMI_URL": "https://chami.example", "OPENCHAMI_BOOT_URL": "https://chami.example/boot-service", "OPENCHAMI_GROUP": "compute",
+		"OPENCHAMI_TOKEN": "a.hunter2.c", "OPENCHAMI_BMC_USERNAME": "root", "OPENCHAMI_BMC_PASSWORD": "hunter2",
 	}
 	data, err := os.ReadFile(name)
 	g.Expect(err).NotTo(HaveOccurred())

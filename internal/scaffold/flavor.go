@@ -15,7 +15,7 @@ import (
 const DefaultFlavor = "default"
 
 // Flavors are those that need no providers but Omnebula's.
-var Flavors = []string{DefaultFlavor, "router", "autoscaler", "omni", "omni-class"}
+var Flavors = []string{DefaultFlavor, "router", "autoscaler", "omni", "omni-class", "openchami", "hybrid"}
 
 // Flavor is a cluster template.
 type Flavor struct {

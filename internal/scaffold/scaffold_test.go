@@ -25,6 +25,8 @@ func given(changes map[string]string) map[string]string {
 		"CONTROL_PLANE_MACHINE_IDS":   "3f2b8c1e-5d4a-4c7b-9e10-6a2f0d9b8c71",
 		"WORKER_MACHINE_IDS":          "3f2b8c1e-5d4a-4c7b-9e10-6a2f0d9b8c72, 3f2b8c1e-5d4a-4c7b-9e10-6a2f0d9b8c73",
 		"CONTROL_PLANE_MACHINE_CLASS": "small", "WORKER_MACHINE_CLASS": "large",
+		"OPENCHAMI_URL": "https://chami.example", "OPENCHAMI_BOOT_URL": "https://chami.example/boot-service", "OPENCHAMI_GROUP": "compute",
+		"OPENCHAMI_TOKEN": "a.hunter2.c", "OPENCHAMI_BMC_USERNAME": "root", "OPENCHAMI_BMC_PASSWORD": "hunter2",
 	}
 	maps.Copy(values, changes)
 	return values

@@ -59,6 +59,15 @@ var Variables = []Variable{
 	{"OPENNEBULA_DATASTORE", "name of the datastore for images", Text, ""},
 	{"OPENNEBULA_CPU_MODEL", "processor that Talos sees", Text, ""},
 	{"ROUTER_REPLICAS", "number of router VMs", Number, ""},
+	{"OPENCHAMI_URL", "URL of OpenCHAMI's inventory service, SMD", Text, ""},
+	{"OPENCHAMI_TOKEN", "JWT for OpenCHAMI's services", Secret, ""},
+	{"OPENCHAMI_CA_BASE64", "OpenCHAMI's private CA", CA, ""},
+	{"OPENCHAMI_BOOT_SERVICE", "BootService or BSS", Text, ""},
+	{"OPENCHAMI_BOOT_URL", "URL of the boot service, such as https://chami.example.com:8443/boot-service", Text, ""},
+	{"OPENCHAMI_GROUP", "inventory group whose nodes may be overwritten", Text, ""},
+	{"OPENCHAMI_BMC_USERNAME", "user name on the nodes' BMCs", Text, ""},
+	{"OPENCHAMI_BMC_PASSWORD", "password on the nodes' BMCs", Secret, ""},
+	{"OPENCHAMI_BMC_CA_BASE64", "the BMCs' CA, if not OpenCHAMI's", CA, ""},
 	{"OMNI_ENDPOINT", "Omni's URL", Text, ""},
 	{"OMNI_SERVICE_ACCOUNT_KEY", "key of an Omni service account with the Operator role", Secret, ""},
 	{"OMNI_CA_BASE64", "Omni's private CA", CA, ""},
@@ -82,6 +91,8 @@ var Variables = []Variable{
 	{"WORKER_VCPU", "processors of a worker VM", Number, ""},
 	{"WORKER_MEMORY", "memory of a worker VM", Text, ""},
 	{"WORKER_DISK_SIZE", "boot disk of a worker VM", Text, ""},
+	{"WORKER_MAX_UNHEALTHY", "greatest number of silent bare-metal workers at which they are still power-cycled", Number, ""},
+	{"NODE_SILENCE_SECONDS", "how long a bare-metal node may be silent before it is power-cycled", Number, ""},
 }
 
 // Clean returns a value in the form that the templates take, or says what is wrong with it. No error holds a secret.
