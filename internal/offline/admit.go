@@ -99,7 +99,7 @@ func (m *Manifests) reportFields(o *object, invalid field.ErrorList) {
 }
 
 // ourKindNames tells our kinds from those of other providers in the same groups.
-var ourKindNames = regexp.MustCompile(`(?i)^(omni|opennebula|kubeconfigex|clusterhelm|clustersecret|serviceplan|serviceinst)`)
+var ourKindNames = regexp.MustCompile(`(?i)^(omni|opennebula|openchami|kubeconfigex|clusterhelm|clustersecret|serviceplan|serviceinst)`)
 
 // checkUnknownKind tells a slip in the type of an object from a kind that is none of our business.
 func (m *Manifests) checkUnknownKind(known kinds, o *object) (checked bool) {

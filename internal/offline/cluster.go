@@ -81,6 +81,9 @@ func (m *Manifests) checkCluster(c *Cluster, controlPlane *object) {
 		if p.replicas != nil && len(p.hosts) > 0 && int(*p.replicas) > len(p.hosts) {
 			m.warningf(p.source, "spec.replicas", "it has %d replicas, and its template lists hosts for %d", *p.replicas, len(p.hosts))
 		}
+		if p.replicas != nil && len(p.xnames) > 0 && int(*p.replicas) > len(p.xnames) {
+			m.warningf(p.source, "spec.replicas", "it has %d replicas, and its template lists nodes for %d", *p.replicas, len(p.xnames))
+		}
 	}
 }
 

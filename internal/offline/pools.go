@@ -40,6 +40,8 @@ type blueprint struct {
 	config bootstrapv1.OmniConfigSpec
 	// hosts are the registered machines to choose from, if they are given by ID.
 	hosts []infrav1.OmniHost
+	// xnames are the bare-metal nodes to choose from, if they are listed.
+	xnames []infrav1.OpenCHAMIXname
 	// providerID is "" unless the manifests give it.
 	providerID string
 }
@@ -151,6 +153,11 @@ func (f *poolFinder) fill(b *blueprint, ref clusterv1.ContractVersionedObjectRef
 		b.config = value.Spec.Template.Spec
 	case *infrav1.OmniMachineTemplate:
 		b.hosts = hostsOf(value.Spec.Template.Spec)
+	case *infrav1.OpenCHAMIMachineTemplate:
+		b.xnames = value.Spec.Template.Spec.NodeSelector.Xnames
+		f.checkBareMetal(o, "spec.template.spec", value.Spec.Template.Spec)
+	case *infrav1.OpenCHAMIMachine:
+		f.checkBareMetal(o, "spec", value.Spec.OpenCHAMIMachineSettings)
 	case *infrav1.OmniMachine:
 		b.hosts = hostsOf(value.Spec.OmniMachineSettings)
 		if value.Spec.ProviderID != "" {

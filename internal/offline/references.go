@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -22,6 +23,7 @@ var (
 	clusterKind              = schema.GroupKind{Group: clusterv1.GroupVersion.Group, Kind: clusterv1.ClusterKind}
 	omniConnectionKind       = schema.GroupKind{Group: controlplanev1.GroupVersion.Group, Kind: "OmniConnection"}
 	openNebulaConnectionKind = schema.GroupKind{Group: infrav1.GroupVersion.Group, Kind: "OpenNebulaConnection"}
+	openCHAMIConnectionKind  = schema.GroupKind{Group: infrav1.GroupVersion.Group, Kind: "OpenCHAMIConnection"}
 )
 
 // walk visits every field under spec, outside free-form content. Fields of one name mean the same in all of the
@@ -73,7 +75,7 @@ func (m *Manifests) checkReferences(o *object) {
 		case name == "configMapKeyRef":
 			m.requireValue(o, path, configMapKind, text("name"), text("key"))
 		case name == "secretKeyRef" || name == "secretRef" || strings.HasSuffix(name, "SecretRef"):
-			m.requireValue(o, path, secretKind, text("name"), defaultKey(o, name, text("key")))
+			m.requireValue(o, path, secretKind, text("name"), secretKeys(o, path, text("key"))...)
 		case name == "infrastructureRef" || name == "controlPlaneRef" || name == "configRef":
 			m.require(o, path, schema.GroupKind{Group: text("apiGroup"), Kind: text("kind")}, text("name"))
 		case name == "templateRef":
@@ -82,18 +84,26 @@ func (m *Manifests) checkReferences(o *object) {
 	})
 }
 
-func defaultKey(o *object, field, given string) string {
+// secretKeys returns the keys that the Secret named at the path must have, as far as they are known.
+func secretKeys(o *object, path, given string) []string {
+	site, isSite := o.value.(*infrav1.OpenCHAMIConnection)
 	switch {
 	case given != "":
-		return given
+		return []string{given}
 	case o.key.kind == omniConnectionKind:
-		return controlplanev1.DefaultServiceAccountKey
+		return []string{controlplanev1.DefaultServiceAccountKey}
 	case o.key.kind == openNebulaConnectionKind:
-		return "auth"
-	case field == "joinTokenSecretRef":
-		return bootstrapv1.DefaultJoinTokenKey
+		return []string{"auth"}
+	case isSite && path == "spec.bmc.secretRef":
+		return []string{corev1.BasicAuthUsernameKey, corev1.BasicAuthPasswordKey}
+	case isSite && site.Spec.TokenSmith.URL != "":
+		return []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}
+	case isSite:
+		return []string{infrav1.DefaultOpenCHAMITokenKey}
+	case strings.HasSuffix(path, ".joinTokenSecretRef"):
+		return []string{bootstrapv1.DefaultJoinTokenKey}
 	default:
-		return ""
+		return nil
 	}
 }
 
@@ -105,8 +115,11 @@ func (m *Manifests) require(o *object, path string, kind schema.GroupKind, name 
 
 func (m *Manifests) requireConnection(o *object, path, name string) {
 	wanted := key{omniConnectionKind, o.key.namespace, name}
-	if strings.HasPrefix(o.Kind, "OpenNebula") {
+	switch {
+	case strings.HasPrefix(o.Kind, "OpenNebula"):
 		wanted.kind = openNebulaConnectionKind
+	case strings.HasPrefix(o.Kind, "OpenCHAMI"):
+		wanted.kind = openCHAMIConnectionKind
 	}
 	if !m.options.ForTemplate {
 		m.require(o, path, wanted.kind, name)
@@ -115,16 +128,19 @@ func (m *Manifests) requireConnection(o *object, path, name string) {
 	}
 }
 
-func (m *Manifests) requireValue(o *object, path string, kind schema.GroupKind, name, valueKey string) {
+func (m *Manifests) requireValue(o *object, path string, kind schema.GroupKind, name string, valueKeys ...string) {
 	wanted := key{kind, o.key.namespace, name}
 	switch source := m.byKey[wanted]; {
 	case source == nil && kind == secretKind:
 		m.warningf(o, path, "%s: %s, so its content is not checked", path, m.missing(wanted))
 	case source == nil:
 		m.errorf(o, path, "%s: %s", path, m.missing(wanted))
-	case source.value != nil && valueKey != "":
-		if _, found := m.values(wanted.namespace)[omnitemplate.Source{Kind: kind.Kind, Name: name}][valueKey]; !found {
-			m.errorf(o, path, "%s: %s has no key %q", path, wanted, valueKey)
+	case source.value != nil:
+		values := m.values(wanted.namespace)[omnitemplate.Source{Kind: kind.Kind, Name: name}]
+		for _, valueKey := range valueKeys {
+			if _, found := values[valueKey]; !found && valueKey != "" {
+				m.errorf(o, path, "%s: %s has no key %q", path, wanted, valueKey)
+			}
 		}
 	}
 }

@@ -23,7 +23,9 @@ var groups = map[string]string{
 	"ServicePlan": "addons.cluster.x-k8s.io", "ServiceInstance": "addons.cluster.x-k8s.io",
 	"IPAddress": "ipam.cluster.x-k8s.io", "IPAddressClaim": "ipam.cluster.x-k8s.io", "InClusterIPPool": "ipam.cluster.x-k8s.io",
 	"OmniControlPlane": "controlplane.cluster.x-k8s.io", "OmniConnection": "controlplane.cluster.x-k8s.io",
-	"OpenNebulaMachineTemplate": "infrastructure.cluster.x-k8s.io",
+	"OpenNebulaMachineTemplate": "infrastructure.cluster.x-k8s.io", "OpenCHAMIMachineTemplate": "infrastructure.cluster.x-k8s.io",
+	"OpenCHAMIConnection": "infrastructure.cluster.x-k8s.io", "OpenCHAMIRemediationTemplate": "infrastructure.cluster.x-k8s.io",
+	"MachineHealthCheck": "cluster.x-k8s.io",
 }
 
 // sketch makes a source from lines such as "Kind [namespace/]name < OwnerKind owner | spec". A field of
@@ -109,6 +111,15 @@ func TestPlan(t *testing.T) {
 			},
 			moved: "Cluster a, ConfigMap p, OmniControlPlane a",
 			notes: []string{"OmniControlPlane a names Secret gone, which does not exist"},
+		},
+		"bare metal brings its own kind of connection, the BMCs' account and its remediation": {
+			source: []string{
+				"Cluster a", "Cluster b", "Secret token", "Secret bmc", "OmniConnection site", "OpenCHAMIRemediationTemplate r",
+				"OpenCHAMIConnection site | secretRef: {name: token}, bmc: {secretRef: {name: bmc}}",
+				"OpenCHAMIMachineTemplate a < Cluster a | template: {spec: {connectionRef: {name: site}}}",
+				"MachineHealthCheck a < Cluster a | remediation: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: OpenCHAMIRemediationTemplate, name: r}}",
+			},
+			moved: "Cluster a, MachineHealthCheck a, OpenCHAMIConnection site, OpenCHAMIMachineTemplate a, OpenCHAMIRemediationTemplate r, Secret bmc, Secret token",
 		},
 		"a class that another namespace uses is kept with its templates": {
 			source: []string{

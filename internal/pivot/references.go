@@ -65,6 +65,8 @@ func referredKind(o object, name string, value map[string]any, known kinds) sche
 		return secretKind
 	case name == "connectionRef" && strings.HasPrefix(o.GetKind(), "OpenNebula"):
 		return infrav1.GroupVersion.WithKind("OpenNebulaConnection").GroupKind()
+	case name == "connectionRef" && strings.HasPrefix(o.GetKind(), "OpenCHAMI"):
+		return infrav1.GroupVersion.WithKind("OpenCHAMIConnection").GroupKind()
 	case name == "connectionRef" && strings.HasPrefix(o.GetKind(), "Omni"):
 		return controlplanev1.GroupVersion.WithKind("OmniConnection").GroupKind()
 	case !strings.HasSuffix(name, "Ref") && !slices.Contains([]string{"addressesFromPools", "resources", "valuesFrom"}, name):

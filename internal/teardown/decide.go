@@ -3,6 +3,7 @@ package teardown
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -38,7 +39,7 @@ func (s subject) refusal() error {
 		return fmt.Errorf("cluster %s cannot be orphaned: %s", name, meta.FindStatusCondition(s.controlPlane.Status.Conditions, controlplanev1.DeletePolicyAcceptedCondition).Message)
 	case s.needsSeed() && s.deleting():
 		return errors.New("the cluster is deleting itself, and will stop when its controllers' node goes. A cluster that is being deleted " +
-			"cannot be moved: delete what is left in Omni, and the VMs in OpenNebula")
+			"cannot be moved: delete what is left in Omni, the VMs in OpenNebula, and the claims and boot entries in OpenCHAMI")
 	case s.needsSeed() && len(s.others) > 0:
 		return fmt.Errorf("cluster %s also manages %s: delete those first, or move them with `omnebula pivot`", name, strings.Join(s.others, ", "))
 	}
@@ -56,6 +57,9 @@ func (s subject) effects() []string {
 	default:
 		lines = append(lines, "It has "+count(len(s.machines))+". Its machines and infrastructure are deleted. Their data is lost.")
 	}
+	if slices.ContainsFunc(s.machines, isBareMetal) && !s.orphans() {
+		lines = append(lines, "Its OpenCHAMI nodes are powered off and released. One whose wipe is not confirmed stays out of the pool.")
+	}
 	if len(s.instances) > 0 && !s.orphans() {
 		lines = append(lines, "So is that of the ServiceInstances on it: "+strings.Join(s.instances, ", ")+".")
 	}
@@ -69,6 +73,10 @@ func (s subject) effects() []string {
 		lines = append(lines, "Warning: "+tool+" applies this cluster, and would make it again. Suspend that first.")
 	}
 	return lines
+}
+
+func isBareMetal(machine clusterv1.Machine) bool {
+	return machine.Spec.InfrastructureRef.Kind == "OpenCHAMIMachine"
 }
 
 func gitOpsTool(cluster *clusterv1.Cluster) string {

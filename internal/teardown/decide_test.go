@@ -27,6 +27,7 @@ func TestWhatIsRefusedAndWhatIsSaid(t *testing.T) {
 		self    = func(s *subject) { s.selfManaged = true }
 		others  = func(s *subject) { s.others = []string{"team/edge"} }
 		begun   = func(s *subject) { s.cluster.DeletionTimestamp = new(metav1.Now()) }
+		metal   = func(s *subject) { s.machines[1].Spec.InfrastructureRef.Kind = "OpenCHAMIMachine" }
 		foreign = func(s *subject) {
 			s.controlPlane.Status.Conditions = []metav1.Condition{{Type: controlplanev1.DeletePolicyAcceptedCondition, Status: "False", Message: "AWSMachine"}}
 		}
@@ -36,6 +37,7 @@ func TestWhatIsRefusedAndWhatIsSaid(t *testing.T) {
 		refused, said string
 	}{
 		"plain":                  {said: "2 machines. The Omni cluster is deleted"},
+		"bare metal":             {edits: []edit{metal}, said: "nodes are powered off and released"},
 		"protected":              {edits: []edit{label(controlplanev1.ProtectedLabel, "")}, refused: "is protected"},
 		"protection lifted":      {edits: []edit{label(controlplanev1.ProtectedLabel, "false")}, said: "data is lost"},
 		"protected too late":     {edits: []edit{label(controlplanev1.ProtectedLabel, "true"), begun}, said: "has begun"},

@@ -34,7 +34,7 @@ func (d *Deletion) planSeed(ctx context.Context) error {
 func (d *Deletion) startSeed(ctx context.Context, plan *install.Plan) (err error) {
 	d.seed, err = seed.Start(ctx, seed.Options{Dir: d.Folder.Seed(), Plan: plan, Bundle: d.Install.Bundle}, d.Waiting)
 	if errors.Is(err, seed.ErrNoSeed) {
-		return fmt.Errorf("%w, though it held the cluster's objects. Restore it; or delete what is left in Omni and OpenNebula, and then %s", err, d.Folder)
+		return fmt.Errorf("%w, though it held the cluster's objects. Restore it; or delete what is left in Omni, OpenNebula and OpenCHAMI, and then %s", err, d.Folder)
 	}
 	return err
 }

@@ -59,7 +59,7 @@ func (w *workflow) askDoctor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.waiting("OpenNebula and Omni to answer")
+	w.waiting("the back ends to answer")
 	var failures []string
 	for _, result := range doctor.Run(ctx, objects, doctor.Options{}).Results {
 		text := fmt.Sprintf("%s: %s: %s\n  fix: %s", result.Subject, result.Check, result.Message, result.Fix)

@@ -70,7 +70,7 @@ var (
 	errAborting = errors.New("an abort of this cluster has begun: finish it with `omnebula up --abort`, then start again")
 	errMoving   = errors.New("the move has begun, so it is too late for --no-pivot: run the command without it")
 	errSeedLost = errors.New("the seed's folder is gone, and with it the objects of machines that may still run. Restore it; or take the " +
-		"cluster over with `omnebula adopt`, or delete it in Omni and OpenNebula, and then remove the cluster's state folder")
+		"cluster over with `omnebula adopt`, or delete it in Omni, OpenNebula and OpenCHAMI, and then remove the cluster's state folder")
 	errSelfManaged = errors.New("the cluster manages itself, so there is nothing to abort: `omnebula delete cluster` deletes it")
 	errPastReturn  = errors.New("the cluster has begun to manage itself, so the seed may no longer delete it: " +
 		"finish with `omnebula up`, then use `omnebula delete cluster`")
