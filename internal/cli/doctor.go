@@ -34,12 +34,12 @@ type doctorFlags struct {
 func newDoctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [-f FILE|DIR|-]",
-		Short: "Ask OpenNebula and Omni whether clusters could be made, and create nothing",
-		Long: `Check connections, versions, rights, templates, images, networks, free leases and quotas against what the
-objects need. The objects are those of the manifests, or without -f those of a management cluster.
+		Short: "Ask OpenNebula, OpenCHAMI and Omni whether clusters could be made, and create nothing",
+		Long: `Check connections, versions, rights, templates, images, networks, free leases, quotas and free nodes against
+what the objects need. The objects are those of the manifests, or without -f those of a management cluster.
 
-A Secret that the manifests lack is taken from ONE_AUTH or OMNI_SERVICE_ACCOUNT_KEY, if ONE_XMLRPC or
-OMNI_ENDPOINT is the connection's endpoint.
+A Secret that the manifests lack is taken from ONE_AUTH, OPENCHAMI_TOKEN or OMNI_SERVICE_ACCOUNT_KEY, if
+ONE_XMLRPC, OPENCHAMI_URL or OMNI_ENDPOINT is the connection's endpoint.
 
 Exit code: 0 nothing failed, 1 a check failed, 2 invalid manifests or could not check.`,
 		Example: "  omnebula doctor -f clusters/prod\n  omnebula doctor --context management -n prod -o json",
@@ -84,12 +84,13 @@ func (f *doctorFlags) run(cmd *cobra.Command) (*doctor.Report, error) {
 	}
 	report := doctor.Run(cmd.Context(), objects, doctor.Options{
 		OpenNebula: fallbackFrom("ONE_XMLRPC", "ONE_AUTH"), Omni: fallbackFrom("OMNI_ENDPOINT", "OMNI_SERVICE_ACCOUNT_KEY"),
+		OpenCHAMI: fallbackFrom("OPENCHAMI_URL", "OPENCHAMI_TOKEN"),
 	})
 	switch {
 	case cmd.Context().Err() != nil:
 		return nil, cmd.Context().Err()
 	case len(report.Results) == 0:
-		return nil, fmt.Errorf("there is nothing to check in %s: no OpenNebulaConnection and no OmniConnection", place)
+		return nil, fmt.Errorf("there is nothing to check in %s: no OpenNebulaConnection, OpenCHAMIConnection or OmniConnection", place)
 	case *f.format == jsonOutput:
 		return report, printJSON(cmd, report)
 	default:

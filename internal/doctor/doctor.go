@@ -1,4 +1,4 @@
-// Package doctor asks OpenNebula and Omni whether a set of objects could be made real, and creates nothing.
+// Package doctor asks OpenNebula, OpenCHAMI and Omni whether a set of objects could be made real, and creates nothing.
 package doctor
 
 import (
@@ -18,8 +18,8 @@ import (
 
 // Options add to what the objects say.
 type Options struct {
-	// OpenNebula and Omni stand in for Secrets that manifests lack.
-	OpenNebula, Omni Fallback
+	// These stand in for Secrets that manifests lack.
+	OpenNebula, OpenCHAMI, Omni Fallback
 }
 
 // Fallback is a credential from elsewhere. It is sent only to its own endpoint.
@@ -33,6 +33,7 @@ type Fallback struct {
 func Run(ctx context.Context, objects *Objects, options Options) *Report {
 	report := &Report{}
 	checkOpenNebula(ctx, report, objects, options.OpenNebula)
+	checkOpenCHAMI(ctx, report, objects, options.OpenCHAMI)
 	for _, conn := range objects.omniConnections {
 		checkOmni(ctx, report, objects, conn, options.Omni)
 	}
@@ -51,31 +52,39 @@ func failMissing(found Findings, kind, name string) {
 
 // settingsOf reports why a connection cannot be used as written, if so.
 func (o *Objects) settingsOf(ctx context.Context, found Findings, conn connection.Object, key string, fallback Fallback) (connection.Settings, bool) {
-	spec, fix := conn.Connection(), "correct the connection or its Secret"
-	settings, err := connection.Resolve(conn, key, func(name client.ObjectKey) (*corev1.Secret, error) {
-		secret, err := o.secret(ctx, name)
-		switch {
-		case apierrors.IsForbidden(err):
-			fix = "use a kubeconfig that may get the Secret"
-		case o.live || !apierrors.IsNotFound(err):
-		case name.Name != spec.SecretRef.Name || fallback.Source == "":
-			fix = "add the Secret to the manifests"
-		case fallback.Credential == "" || strings.TrimRight(fallback.Endpoint, "/") != strings.TrimRight(spec.Endpoint, "/"):
-			fix = "add the Secret to the manifests, or set " + fallback.Source + " for " + spec.Endpoint
-		default:
-			return &corev1.Secret{Data: map[string][]byte{spec.SecretRef.KeyOr(key): []byte(fallback.Credential)}}, nil
-		}
-		return secret, err
-	})
+	fix := correctConnection
+	settings, err := connection.Resolve(conn, key, o.secretsOf(ctx, conn, key, fallback, &fix))
 	if err != nil {
 		found.Failf(ConnectionCheck, fix, "%v", err)
 	}
 	return settings, err == nil
 }
 
+const correctConnection = "correct the connection or its Secret"
+
+// secretsOf reads a connection's Secrets, and sets fix if it knows what to do about one that it cannot get.
+func (o *Objects) secretsOf(ctx context.Context, conn connection.Object, key string, fallback Fallback, fix *string) connection.SecretGetter {
+	spec := conn.Connection()
+	return func(name client.ObjectKey) (*corev1.Secret, error) {
+		secret, err := o.secret(ctx, name)
+		switch {
+		case apierrors.IsForbidden(err):
+			*fix = "use a kubeconfig that may get the Secret"
+		case o.live || !apierrors.IsNotFound(err):
+		case name.Name != spec.SecretRef.Name || fallback.Source == "":
+			*fix = "add the Secret to the manifests"
+		case fallback.Credential == "" || strings.TrimRight(fallback.Endpoint, "/") != strings.TrimRight(spec.Endpoint, "/"):
+			*fix = "add the Secret to the manifests, or set " + fallback.Source + " for " + spec.Endpoint
+		default:
+			return &corev1.Secret{Data: map[string][]byte{spec.SecretRef.KeyOr(key): []byte(fallback.Credential)}}, nil
+		}
+		return secret, err
+	}
+}
+
 // failConnection reports an error of a session, which is in the words of a connection's Ready condition.
 func failConnection(found Findings, err error) {
-	fix := "correct the connection or its Secret"
+	fix := correctConnection
 	if wait := progress.AsWait(err); wait != nil {
 		switch {
 		case strings.Contains(wait.Message, "certificate"):

@@ -29,14 +29,14 @@ func (d download) served() bool {
 
 // checkDownload returns the file's size, if it is known. talos is nil unless the address is a factory's.
 func (f finder) checkDownload(ctx context.Context, address string, talos *imagefactory.Image) (sizeMB float64) {
-	answer, shown := f.try(ctx, address), withoutSecrets(address)
+	answer, shown := f.downloads.try(ctx, address), withoutSecrets(address)
 	switch {
 	case answer.served():
 		f.Passf(ImageCheck, "%s can be imported", shown)
 	case answer.err != nil:
 		// It is the front-end that downloads, and that may well reach what this machine cannot.
 		f.Warnf(ImageCheck, "correct the URL, or make sure that OpenNebula's front-end reaches it", "%s does not answer this machine: %v", shown, answer.err)
-	case talos != nil && answer.status == http.StatusNotFound && f.buildsOnDemand(ctx, *talos):
+	case talos != nil && answer.status == http.StatusNotFound && f.downloads.buildsOnDemand(ctx, *talos):
 		f.Skipf(ImageCheck, "the factory has Talos %s, and learns of the extensions only with the import", talos.Tag())
 	case talos != nil:
 		f.Failf(ImageCheck, "correct factoryURL or the Talos version, or fill the mirror with `omnebula bundle`", "%s answers with HTTP status %d", shown, answer.status)
@@ -47,16 +47,19 @@ func (f finder) checkDownload(ctx context.Context, address string, talos *imagef
 }
 
 // buildsOnDemand tells a factory, which has the plain image and no checksum for it, from a mirror.
-func (c *cloud) buildsOnDemand(ctx context.Context, image imagefactory.Image) bool {
+func (d downloads) buildsOnDemand(ctx context.Context, image imagefactory.Image) bool {
 	image.Schematic = imagefactory.Schematic{}
-	return c.try(ctx, image.DiskURL()).served() && !c.try(ctx, image.DiskURL()+imagefactory.ChecksumSuffix).served()
+	return d.try(ctx, image.DiskURL()).served() && !d.try(ctx, image.DiskURL()+imagefactory.ChecksumSuffix).served()
 }
 
-func (c *cloud) try(ctx context.Context, address string) download {
-	answer, tried := c.downloads[address]
+// downloads holds the answers by address, so that each is asked for once.
+type downloads map[string]download
+
+func (d downloads) try(ctx context.Context, address string) download {
+	answer, tried := d[address]
 	if !tried {
 		answer = firstByteOf(ctx, address)
-		c.downloads[address] = answer
+		d[address] = answer
 	}
 	return answer
 }

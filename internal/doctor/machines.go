@@ -61,7 +61,7 @@ func (f finder) checkComplete(settings infrav1.OpenNebulaMachineSettings, base o
 
 func (c *cloud) countVMs(p pool) (count int) {
 	for _, vm := range c.survey.VMs.Own() {
-		if p.vmName != nil && p.vmName.MatchString(vm.Name) && slices.ContainsFunc(one.SplitLabels(vm.VMLabels), ownership.IsMark) {
+		if p.machineName != nil && p.machineName.MatchString(vm.Name) && slices.ContainsFunc(one.SplitLabels(vm.VMLabels), ownership.IsMark) {
 			count++
 		}
 	}

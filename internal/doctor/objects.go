@@ -26,6 +26,10 @@ var (
 	oneImageKind         = infrav1.GroupVersion.WithKind("OpenNebulaImage")
 	oneMachineKind       = infrav1.GroupVersion.WithKind("OpenNebulaMachine")
 	oneTemplateKind      = infrav1.GroupVersion.WithKind("OpenNebulaMachineTemplate")
+	siteConnectionKind   = infrav1.GroupVersion.WithKind("OpenCHAMIConnection")
+	siteClusterKind      = infrav1.GroupVersion.WithKind("OpenCHAMICluster")
+	siteMachineKind      = infrav1.GroupVersion.WithKind("OpenCHAMIMachine")
+	siteTemplateKind     = infrav1.GroupVersion.WithKind("OpenCHAMIMachineTemplate")
 	omniConnectionKind   = controlplanev1.GroupVersion.WithKind("OmniConnection")
 	omniControlPlaneKind = controlplanev1.GroupVersion.WithKind(controlplanev1.OmniControlPlaneKind)
 	machineKind          = clusterv1.GroupVersion.WithKind("Machine")
@@ -42,6 +46,10 @@ type Objects struct {
 	oneImages         []*infrav1.OpenNebulaImage
 	oneMachines       []*infrav1.OpenNebulaMachine
 	oneTemplates      []*infrav1.OpenNebulaMachineTemplate
+	siteConnections   []*infrav1.OpenCHAMIConnection
+	siteClusters      []*infrav1.OpenCHAMICluster
+	siteMachines      []*infrav1.OpenCHAMIMachine
+	siteTemplates     []*infrav1.OpenCHAMIMachineTemplate
 	omniConnections   []*controlplanev1.OmniConnection
 	omniControlPlanes []*controlplanev1.OmniControlPlane
 
@@ -110,6 +118,14 @@ func (o *Objects) add(kind schema.GroupVersionKind, data []byte, namespace strin
 		return decodeInto(&o.oneMachines, data, namespace)
 	case oneTemplateKind:
 		return decodeInto(&o.oneTemplates, data, namespace)
+	case siteConnectionKind:
+		return decodeInto(&o.siteConnections, data, namespace)
+	case siteClusterKind:
+		return decodeInto(&o.siteClusters, data, namespace)
+	case siteMachineKind:
+		return decodeInto(&o.siteMachines, data, namespace)
+	case siteTemplateKind:
+		return decodeInto(&o.siteTemplates, data, namespace)
 	case omniConnectionKind:
 		return decodeInto(&o.omniConnections, data, namespace)
 	case omniControlPlaneKind:

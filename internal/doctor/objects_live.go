@@ -22,6 +22,7 @@ func FromCluster(ctx context.Context, c client.Client, namespace string) (*Objec
 	kinds := []schema.GroupVersionKind{
 		clusterKind, deploymentKind, machineKind, omniConnectionKind, omniControlPlaneKind,
 		oneConnectionKind, oneClusterKind, oneImageKind, oneMachineKind, oneTemplateKind,
+		siteConnectionKind, siteClusterKind, siteMachineKind, siteTemplateKind,
 	}
 	for _, kind := range kinds {
 		if err := objects.list(ctx, c, kind, namespace); err != nil {

@@ -36,7 +36,7 @@ type cloud struct {
 	needed, headroom amounts
 	// asked holds what has been probed or counted once and for all.
 	asked     map[string]bool
-	downloads map[string]download
+	downloads downloads
 }
 
 func checkOpenNebula(ctx context.Context, report *Report, objects *Objects, fallback Fallback) {
@@ -45,7 +45,7 @@ func checkOpenNebula(ctx context.Context, report *Report, objects *Objects, fall
 	for _, conn := range objects.oneConnections {
 		c := &cloud{
 			report: report, found: report.About(subjectOf(oneConnectionKind.Kind, conn)), objects: objects,
-			needed: amounts{}, headroom: amounts{}, asked: map[string]bool{}, downloads: map[string]download{},
+			needed: amounts{}, headroom: amounts{}, asked: map[string]bool{}, downloads: downloads{},
 		}
 		if !c.connect(ctx, conn, fallback) {
 			continue
@@ -110,7 +110,8 @@ func (c *cloud) connect(ctx context.Context, conn *infrav1.OpenNebulaConnection,
 		return false
 	}
 	checkEncryption(c.found, settings)
-	checkToken(c.found, c.session.CredentialExpiry(), time.Now())
+	checkExpiry(c.found, "the login token", "make a longer-lived one with `oneuser token-create --time SECONDS` and put it in the Secret",
+		c.session.CredentialExpiry(), time.Now())
 	return true
 }
 
@@ -128,14 +129,13 @@ func signIn(ctx context.Context, settings connection.Settings) (*one.Session, st
 	return session, installation, errors.Join(ctx.Err(), err)
 }
 
-func checkToken(found Findings, expiry, now time.Time) {
+func checkExpiry(found Findings, credential, fix string, expiry, now time.Time) {
 	switch {
 	case expiry.IsZero():
 	case expiry.Sub(now) <= connection.ExpiryNotice:
-		found.Warnf(TokenCheck, "make a longer-lived one with `oneuser token-create --time SECONDS` and put it in the Secret",
-			"the login token expires at %s", expiry.Format(time.RFC3339))
+		found.Warnf(TokenCheck, fix, "%s expires at %s", credential, expiry.Format(time.RFC3339))
 	default:
-		found.Passf(TokenCheck, "the login token is valid until %s", expiry.Format(time.RFC3339))
+		found.Passf(TokenCheck, "%s is valid until %s", credential, expiry.Format(time.RFC3339))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -16,6 +17,9 @@ import (
 
 // pool is a number of alike machines.
 type pool struct {
+	// source is a machine template, or a single machine.
+	source        clusterv1.ContractVersionedObjectReference
+	failureDomain string
 	// subject is the object that holds the settings.
 	subject, namespace string
 	settings           infrav1.OpenNebulaMachineSettings
@@ -24,9 +28,9 @@ type pool struct {
 	infrastructure *infrav1.OpenNebulaCluster
 	// replicas must fit. So should the further machines of a rollout or of the autoscaler, which are headroom.
 	replicas, headroom int
-	// made is how many have a VM. Manifests cannot tell, so there vmName picks the VMs out.
-	made   int
-	vmName *regexp.Regexp
+	// made is how many have a VM or a node. Manifests cannot tell, so there machineName picks those out.
+	made        int
+	machineName *regexp.Regexp
 }
 
 func (p pool) connectionName() string {
@@ -84,26 +88,36 @@ func (o *Objects) poolsOf(report *Report, cluster *clusterv1.Cluster) []pool {
 		}
 	}
 	var pools []pool
-	add := func(p pool, ref clusterv1.ContractVersionedObjectReference) {
-		if ref.Kind != oneTemplateKind.Kind {
-			return
+	for _, p := range o.allPools(common) {
+		switch ref := p.source; ref.Kind {
+		case oneMachineKind.Kind:
+			if own := find(o.oneMachines, p.namespace, ref.Name); own != nil && own.Spec.Adopt == nil {
+				p.subject, p.settings = subjectOf(ref.Kind, own), own.Spec.OpenNebulaMachineSettings
+				pools = append(pools, p)
+			}
+		case oneTemplateKind.Kind:
+			if template := find(o.oneTemplates, p.namespace, ref.Name); template == nil {
+				failMissing(found, ref.Kind, ref.Name)
+			} else {
+				p.subject, p.settings = subjectOf(ref.Kind, template), template.Spec.Template.Spec
+				pools = append(pools, p)
+			}
 		}
-		template := find(o.oneTemplates, cluster.Namespace, ref.Name)
-		if template == nil {
-			failMissing(found, ref.Kind, ref.Name)
-			return
-		}
-		p.subject, p.settings = subjectOf(ref.Kind, template), template.Spec.Template.Spec
-		pools = append(pools, p)
 	}
+	return pools
+}
+
+// allPools returns the sources and sizes of a Cluster's pools, whatever their back end.
+func (o *Objects) allPools(common pool) (pools []pool) {
+	cluster := common.cluster
 	for _, c := range o.controlPlanes {
 		if ref := cluster.Spec.ControlPlaneRef; c.Namespace == cluster.Namespace && c.Kind == ref.Kind && c.Name == ref.Name {
-			add(o.controlPlanePool(common, c), cmp.Or(c.Spec.MachineTemplate.Spec, c.Spec.MachineTemplate.machineSource).InfrastructureRef)
+			pools = append(pools, o.controlPlanePool(common, c))
 		}
 	}
 	for _, deployment := range o.deployments {
 		if deployment.Namespace == cluster.Namespace && deployment.Spec.ClusterName == cluster.Name && deployment.DeletionTimestamp.IsZero() {
-			add(o.deploymentPool(common, deployment), deployment.Spec.Template.Spec.InfrastructureRef)
+			pools = append(pools, o.deploymentPool(common, deployment))
 		}
 	}
 	return slices.Concat(pools, o.singleMachines(common))
@@ -114,6 +128,7 @@ const randomSuffix = "-[a-z0-9]{5}"
 
 func (o *Objects) controlPlanePool(p pool, c *controlPlane) pool {
 	rollout := c.Spec.Rollout
+	p.source = cmp.Or(c.Spec.MachineTemplate.Spec, c.Spec.MachineTemplate.machineSource).InfrastructureRef
 	p.replicas = ptr.Deref(c.Spec.Replicas, 1)
 	p.headroom = surgeOf(cmp.Or(rollout.MaxSurge, rollout.Strategy.RollingUpdate.MaxSurge, c.Spec.RolloutStrategy.RollingUpdate.MaxSurge), p.replicas)
 	return o.countMade(p, regexp.QuoteMeta(c.Name)+randomSuffix, func(m *clusterv1.Machine) bool {
@@ -128,6 +143,7 @@ func (o *Objects) deploymentPool(p pool, deployment *clusterv1.MachineDeployment
 		}
 		return otherwise
 	}
+	p.source, p.failureDomain = deployment.Spec.Template.Spec.InfrastructureRef, deployment.Spec.Template.Spec.FailureDomain
 	p.replicas = bound(clusterv1.AutoscalerMinSizeAnnotation, 1)
 	if deployment.Spec.Replicas != nil {
 		p.replicas = int(*deployment.Spec.Replicas)
@@ -153,32 +169,44 @@ func surgeOf(maxSurge *intstr.IntOrString, replicas int) int {
 // singleMachines are the Machines that no control plane or MachineDeployment accounts for.
 func (o *Objects) singleMachines(common pool) (pools []pool) {
 	for _, machine := range o.machines {
-		ref := machine.Spec.InfrastructureRef
-		own := find(o.oneMachines, machine.Namespace, ref.Name)
 		pooled := metav1.HasLabel(machine.ObjectMeta, clusterv1.MachineDeploymentNameLabel) ||
 			(metav1.HasLabel(machine.ObjectMeta, clusterv1.MachineControlPlaneLabel) && common.cluster.Spec.ControlPlaneRef.IsDefined())
-		if !common.holds(machine) || pooled || own == nil || own.Spec.Adopt != nil || !machine.DeletionTimestamp.IsZero() {
+		if !common.holds(machine) || pooled || !machine.DeletionTimestamp.IsZero() {
 			continue
 		}
 		p := common
-		p.subject, p.settings, p.replicas = subjectOf(ref.Kind, own), own.Spec.OpenNebulaMachineSettings, 1
+		p.source, p.failureDomain, p.replicas = machine.Spec.InfrastructureRef, machine.Spec.FailureDomain, 1
 		pools = append(pools, o.countMade(p, regexp.QuoteMeta(machine.Name), func(m *clusterv1.Machine) bool { return m == machine }))
 	}
 	return pools
 }
 
 func (p pool) holds(machine *clusterv1.Machine) bool {
-	return machine.Namespace == p.namespace && machine.Spec.ClusterName == p.cluster.Name && machine.Spec.InfrastructureRef.Kind == oneMachineKind.Kind
+	return machine.Namespace == p.namespace && machine.Spec.ClusterName == p.cluster.Name
 }
 
-func (o *Objects) countMade(p pool, vmName string, member func(*clusterv1.Machine) bool) pool {
+// isMade reports whether a Machine has a VM or a node, of the back end that its pool now names.
+func (o *Objects) isMade(p pool, machine *clusterv1.Machine) bool {
+	switch ref := machine.Spec.InfrastructureRef; {
+	case ref.Kind != strings.TrimSuffix(p.source.Kind, clusterv1.TemplateSuffix):
+		return false
+	case ref.Kind == siteMachineKind.Kind:
+		own := find(o.siteMachines, machine.Namespace, ref.Name)
+		return own != nil && own.Spec.Allocation.Xname != ""
+	default:
+		own := find(o.oneMachines, machine.Namespace, ref.Name)
+		return own != nil && own.Spec.ProviderID != ""
+	}
+}
+
+func (o *Objects) countMade(p pool, machineName string, member func(*clusterv1.Machine) bool) pool {
 	for _, machine := range o.machines {
-		if own := find(o.oneMachines, machine.Namespace, machine.Spec.InfrastructureRef.Name); p.holds(machine) && member(machine) && own != nil && own.Spec.ProviderID != "" {
+		if p.holds(machine) && member(machine) && o.isMade(p, machine) {
 			p.made++
 		}
 	}
 	if !o.live {
-		p.vmName = regexp.MustCompile("^" + vmName + "$")
+		p.machineName = regexp.MustCompile("^" + machineName + "$")
 	}
 	return p
 }
