@@ -156,7 +156,9 @@ func (s *site) newNode() chami.Node {
 		"Systems":[{"uri":"/redfish/v1/Systems/1","uuid":"00000000-0000-4000-8000-%012d","name":"n0",
 		"ethernet_interfaces":[{"mac":%q,"ip":"192.0.2.1"},{"mac":%q,"ip":"192.0.2.2"}]}]}`, bmc, n, node.MACs()[0], node.MACs()[1]))
 	s.must(http.MethodPost, s.smd("/State/Components"), fmt.Sprintf(
-		`{"Force":true,"Components":[{"ID":%q,"Type":"Node","State":"On","Enabled":true,"NID":%d,"Role":"Compute","Arch":"X86"}]}`, node.XName, 8_000_000+n))
+		`{"Force":true,"Components":[{"ID":%q,"Type":"Node","State":"On","Enabled":true,"Arch":"X86"}]}`, node.XName))
+	s.must(http.MethodPatch, s.smd("/State/Components/"+node.XName+"/Role"), `{"Role":"Compute"}`)
+	s.must(http.MethodPatch, s.smd("/State/Components/"+node.XName+"/NID"), fmt.Sprintf(`{"NID":%d}`, 8_000_000+n))
 	return node
 }
 
