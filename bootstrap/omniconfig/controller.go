@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/cluster-api/util/finalizers"
@@ -29,6 +30,7 @@ type reconciler struct {
 	client         client.Client
 	cache, live    client.Reader
 	secrets        *connection.SecretReader
+	events         events.EventRecorder
 	pool           *omni.Pool
 	infrastructure *external.ObjectTracker
 	options        provider.Options
@@ -75,8 +77,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	recordControlPlane(config, around.controlPlane)
 	identified := r.identify(ctx, config, around.machine)
 	var outcome error
-	switch {
-	case progress.IgnoreWait(identified) != nil:
+	switch wait := progress.AsWait(identified); {
+	case progress.IgnoreWait(identified) != nil || (wait != nil && wait.Reason != ""):
 		outcome = identified
 	case deleting:
 		outcome = r.finalize(ctx, config, around)

@@ -36,10 +36,14 @@ func (r *reconciler) finalize(ctx context.Context, config *bootstrapv1.OmniConfi
 		if err := awaitRemoval(config, around, session); err != nil {
 			return err
 		}
-		if record.Disposable {
-			if err := r.unregister(ctx, config, around.controlPlane, session); err != nil {
-				return err
-			}
+		switch {
+		case record.Disposable:
+			err = r.unregister(ctx, config, around.controlPlane, session)
+		case record.Leased:
+			err = r.endLease(ctx, config, around.controlPlane, session)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	controllerutil.RemoveFinalizer(config, bootstrapv1.OmniConfigFinalizer)
@@ -56,6 +60,8 @@ func awaitMachine(config *bootstrapv1.OmniConfig, machine *clusterv1.Machine) er
 		return progress.Waitf(bootstrapv1.MachineInUseReason, "waiting for Machine %s to leave the Omni cluster", machine.Name)
 	case record.Disposable && !record.Gone:
 		return progress.Waitf(bootstrapv1.MachineInUseReason, "waiting for %s %s to be destroyed", record.InfrastructureRef.Kind, record.InfrastructureRef.Name)
+	case record.Leased && !record.Gone:
+		return progress.Waitf(bootstrapv1.MachineInUseReason, "waiting for %s %s to return its machine", record.InfrastructureRef.Kind, record.InfrastructureRef.Name)
 	default:
 		return nil
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,7 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -76,9 +80,14 @@ func (r *reconciler) identify(ctx context.Context, config *bootstrapv1.OmniConfi
 	}
 	hooked := metav1.HasAnnotation(machine.ObjectMeta, bootstrapv1.IdentityHook)
 	known, deleting := config.Status.Machine.ID != "", !machine.DeletionTimestamp.IsZero()
+	unvouched := awaitsVerdict(config, machine)
 	updated := machine.DeepCopy()
 	switch {
-	case !hooked && !known && !deleting:
+	case hooked && unvouched && deleting:
+		return r.vouch(ctx, config, machine)
+	case hooked && unvouched:
+		return outcome
+	case !hooked && (!known || unvouched) && !deleting:
 		metav1.SetMetaDataAnnotation(&updated.ObjectMeta, bootstrapv1.IdentityHook, bootstrapv1.OmniConfigKind)
 	case hooked && (stored || (deleting && !known)):
 		delete(updated.Annotations, bootstrapv1.IdentityHook)
@@ -99,7 +108,7 @@ func (r *reconciler) recordIdentity(ctx context.Context, config *bootstrapv1.Omn
 	}
 	obj, err := r.readInfrastructure(ctx, config.Namespace, ref)
 	if apierrors.IsNotFound(err) {
-		record.Gone = record.Gone || (record.Disposable && leaving)
+		record.Gone = record.Gone || ((record.Disposable || record.Leased) && leaving)
 		if record.ID == "" {
 			return &progress.Wait{Retry: lookAgain}
 		}
@@ -117,26 +126,43 @@ func (r *reconciler) recordIdentity(ctx context.Context, config *bootstrapv1.Omn
 		return fmt.Errorf("reading %s %s: %w", ref.Kind, ref.Name, err)
 	}
 	identity := infrastructure.Status.Identity
-	id := infrastructure.omniID(*record, func(addresses []string) string { return r.findByMAC(ctx, config, addresses) })
+	id := infrastructure.omniID(*record, func(addresses []string) string { return r.findByMAC(ctx, config, machine, addresses) })
 	switch {
 	case id != "":
 		*record = bootstrapv1.OmniMachineRecord{
-			ID: id, ProviderID: infrastructure.Spec.ProviderID, InfrastructureRef: ref, Disposable: identity.Disposable, Gone: identity.Gone,
+			ID: id, ProviderID: infrastructure.Spec.ProviderID, InfrastructureRef: ref,
+			Disposable: identity.Disposable, Leased: identity.Leased, Gone: identity.Gone,
 		}
 	case len(identity.MACAddresses) > 0:
+		record.InfrastructureRef, record.Leased = ref, identity.Leased
 		return &progress.Wait{Retry: lookAgain}
 	}
 	return nil
 }
 
-// findByMAC returns "" unless exactly one machine matches: a wrong guess would install over its disk.
-func (r *reconciler) findByMAC(ctx context.Context, config *bootstrapv1.OmniConfig, addresses []string) string {
+func (r *reconciler) findByMAC(ctx context.Context, config *bootstrapv1.OmniConfig, machine *clusterv1.Machine, addresses []string) string {
 	session, err := r.session(ctx, config)
 	if err != nil {
 		return ""
 	}
-	if ids := session.MachinesWithMAC(addresses); len(ids) == 1 {
-		return ids[0]
+	var member string
+	if machine != nil {
+		member = machine.Annotations[controlplanev1.MemberHook]
+	}
+	return chooseMatch(session.MachinesWithMAC(addresses), member, func(id string) bool {
+		status := omni.Get[*omnires.MachineStatus](session, id)
+		return status != nil && status.TypedSpec().Value.GetConnected()
+	})
+}
+
+// chooseMatch returns "" rather than guess, which would install over a disk. A record that is not connected
+// may be of the address's earlier life, so it counts only if the Machine joined as that one, before a move.
+func chooseMatch(ids []string, member string, connected func(string) bool) string {
+	if slices.Contains(ids, member) {
+		return member
+	}
+	if live := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !connected(id) }); len(live) == 1 {
+		return live[0]
 	}
 	return ""
 }

@@ -39,3 +39,21 @@ func TestOmniID(t *testing.T) {
 		}
 	}
 }
+
+func TestChooseMatch(t *testing.T) {
+	for why, test := range map[string]struct {
+		ids          []string
+		member, want string
+	}{
+		"not yet booted":                  {},
+		"only a record of an earlier use": {ids: []string{"off"}},
+		"booted beside that record":       {ids: []string{"off", "on"}, want: "on"},
+		"two machines with one address":   {ids: []string{"on", "on too"}},
+		"a dead member, after a move":     {ids: []string{"on", "off"}, member: "off", want: "off"},
+		"a member with other addresses":   {ids: []string{"off"}, member: "gone"},
+	} {
+		if got := chooseMatch(test.ids, test.member, func(id string) bool { return id != "off" }); got != test.want {
+			t.Errorf("%s: got %q, want %q", why, got, test.want)
+		}
+	}
+}

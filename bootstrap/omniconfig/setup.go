@@ -59,6 +59,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 		cache:   mgr.GetCache(),
 		live:    mgr.GetAPIReader(),
 		secrets: connection.NewSecretReader(mgr),
+		events:  mgr.GetEventRecorder("omniconfig"),
 		pool:    pool,
 		options: options,
 	}

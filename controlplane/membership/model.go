@@ -66,6 +66,10 @@ type Machine struct {
 	// ID is the machine's ID in Omni, once known.
 	ID         string
 	Disposable bool
+	// Leased means that the infrastructure waits to be told whether the machine was wiped.
+	Leased bool
+	// AbandonWipe is DestroyMachines for this machine alone.
+	AbandonWipe bool
 	// Borrowed means that deleting the infrastructure machine does nothing to the machine itself.
 	Borrowed bool
 	// Gone means that the infrastructure says that the machine was destroyed.
@@ -75,6 +79,8 @@ type Machine struct {
 
 	Registered bool
 	Connected  bool
+	// Maintenance means that Omni last saw it running without a configuration.
+	Maintenance bool
 	// HeldBy, if not empty, names who else has the machine in Omni.
 	HeldBy string
 	// InSet means that a MachineSetNode puts the machine into this cluster.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 )
 
 // Action is what to do with one machine in this pass.
@@ -144,9 +146,16 @@ func (c Cluster) leavingStep(m Machine) Step {
 		return c.removalStep(m)
 	case m.Installed:
 		return c.wipingStep(m)
+	case m.Leased && m.Hooked && m.Connected && !m.Maintenance && !m.AbandonWipe && c.Now.Before(c.wipeDeadline(m)):
+		// The machine's status may trail the end of its wipe, and is the only proof of one.
+		return Step{Action: Leave, Waiting: "waiting for Omni to see it in maintenance mode", Deadline: c.wipeDeadline(m)}
 	default:
 		return Step{Action: Release}
 	}
+}
+
+func (c Cluster) wipeDeadline(m Machine) time.Time {
+	return cmp.Or(m.WipingSince, c.Now).Add(c.WipeTimeout)
 }
 
 func (c Cluster) removalStep(m Machine) Step {
@@ -167,10 +176,13 @@ func (c Cluster) removalStep(m Machine) Step {
 }
 
 func (c Cluster) wipingStep(m Machine) Step {
-	deadline := cmp.Or(m.WipingSince, c.Now).Add(c.WipeTimeout)
+	deadline := c.wipeDeadline(m)
 	switch {
-	case !m.Disposable && !m.Connected && c.DestroyMachines:
+	case !m.Disposable && !m.Connected && (c.DestroyMachines || m.AbandonWipe):
 		return c.unregisterStep(m)
+	case m.Leased && m.unreachable():
+		return leave("it cannot be wiped while it is not connected; bring it back, or annotate the Machine with " +
+			infrav1.AbandonWipeAnnotation + "=true to give up on the wipe")
 	case !m.Disposable && m.unreachable():
 		return leave("it cannot be wiped while it is not connected; bring it back, or set deletePolicy.destroyMachines to give up on the wipe")
 	case !m.Disposable:

@@ -46,6 +46,14 @@ func TestSteps(t *testing.T) {
 		"a former owner is told how to let go":            {cluster(1, a, worker("x", drained, taken)).with(ending), Leave, "deletePolicy.orphan"},
 		"a taken VM that is gone holds nothing up":        {cluster(1, a, worker("x", drained, taken, gone)), Abandon, ""},
 
+		"a leased machine waits for proof of its wipe": {cluster(1, a, worker("x", drained, outside, leased)), Leave, "maintenance"},
+		"and goes with it":                  {cluster(1, a, worker("x", drained, outside, leased, blank)), Release, ""},
+		"or without, in the end":            {cluster(1, a, worker("x", overdue, outside, leased)), Release, ""},
+		"a dead one is told the way out":    {cluster(1, a, worker("x", overdue, disconnected, leased)), Leave, "abandon-wipe=true"},
+		"and leaves by it":                  {cluster(1, a, worker("x", wiping, disconnected, leased, givenUp)), Unregister, "unwiped"},
+		"which spares no live one its wipe": {cluster(1, a, worker("x", overdue, leased, givenUp)), Leave, "wipe it"},
+		"and does not cost etcd its quorum": {cluster(1, a, member("x", wiping, disconnected, leased, givenUp)), Leave, "without quorum"},
+
 		"the first member joins at once":               {cluster(3, member("x", outside)).with(brandNew), Render, "joining"},
 		"a member waits for the one before it":         {cluster(3, a, member("b", joining), member("x", outside)), Leave, "b to join"},
 		"of two that could join, one does":             {cluster(3, a, member("b", outside), member("x", outside)), Leave, "b to join"},

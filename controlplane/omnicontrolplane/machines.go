@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/controlplane/membership"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -57,6 +58,9 @@ func (r *reconciler) updateMachine(ctx context.Context, p *pass, session *omni.S
 		// The lock proves that the hook was there before any deletion began.
 		hooked := machine.DeepCopy()
 		metav1.SetMetaDataAnnotation(&hooked.ObjectMeta, controlplanev1.MemberHook, step.Machine.ID)
+		if step.Machine.Leased {
+			hooked.Annotations[infrav1.DisksAnnotation] = string(infrav1.DisksInUse)
+		}
 		hooked.Spec.Version = version
 		return r.patchLocked(ctx, machine, hooked)
 	case step.Machine.Hooked && version != machine.Spec.Version:
@@ -104,10 +108,17 @@ func (r *reconciler) release(ctx context.Context, p *pass, session *omni.Session
 	}
 	released := machine.DeepCopy()
 	delete(released.Annotations, controlplanev1.MemberHook)
+	if m.Leased {
+		disks, err := disksOnLeaving(ctx, session, step, machine)
+		if err != nil {
+			return err
+		}
+		released.Annotations[infrav1.DisksAnnotation] = string(disks)
+	}
 	if m.HeldBy == "" && p.controlPlane.Spec.Adopt.Member(machine.Name) != nil {
 		metav1.SetMetaDataAnnotation(&released.ObjectMeta, controlplanev1.LeftAnnotation, m.ID)
 	}
-	if err := r.client.Patch(ctx, released, client.MergeFrom(machine)); err != nil {
+	if err := r.patchRelease(ctx, m, machine, released); err != nil {
 		return err
 	}
 	if step.Action == membership.Abandon {

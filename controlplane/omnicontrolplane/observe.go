@@ -129,6 +129,8 @@ func observeMachine(p *pass, machine *clusterv1.Machine, remote omni.Reader, now
 		m.Unfit = fmt.Sprintf("its infrastructure now names another machine than the member %s; delete the Machine", hooked)
 	}
 	m.Hooked, m.Disposable, m.Gone = hooked != "" && hooked == m.ID, record.Disposable, record.Gone
+	m.Leased = record.Leased || infrav1.DisksOf(machine) != infrav1.DisksUnknown
+	m.AbandonWipe = machine.Annotations[infrav1.AbandonWipeAnnotation] == "true"
 	return m
 }
 

@@ -60,6 +60,7 @@ func observeRemote(remote omni.Reader, owner omnitemplate.Owner) remoteCluster {
 func addRemoteFacts(m *membership.Machine, remote omni.Reader, owner omnitemplate.Owner) {
 	if status := omni.Get[*omnires.MachineStatus](remote, m.ID); status != nil {
 		m.Registered, m.Connected = true, status.TypedSpec().Value.GetConnected()
+		m.Maintenance = status.TypedSpec().Value.GetMaintenance()
 	}
 	node := omni.Get[*omnires.MachineSetNode](remote, m.ID)
 	member := omni.Get[*omnires.ClusterMachine](remote, m.ID)

@@ -17,7 +17,7 @@ import (
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
-// unregisterUnwipeable ends the wipes that deletePolicy.destroyMachines gives up on.
+// unregisterUnwipeable ends the wipes that deletePolicy.destroyMachines, or a Machine's annotation, gives up on.
 func (r *reconciler) unregisterUnwipeable(ctx context.Context, p *pass, session *omni.Session) error {
 	var failures error
 	for _, step := range p.steps {
@@ -46,6 +46,9 @@ func (r *reconciler) unregister(ctx context.Context, p *pass, session *omni.Sess
 	}
 	if err := r.permit(ctx, p, []omnitemplate.Change{{Verb: omnitemplate.Teardown, Resource: link}}); err != nil {
 		return progress.IgnoreWait(err)
+	}
+	if err := r.markUnwiped(ctx, p, m); err != nil {
+		return err
 	}
 	if _, err := session.State.Teardown(ctx, link.Metadata()); err != nil {
 		return err

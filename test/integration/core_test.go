@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 )
 
 // coreManager plays core's Machine controller, and the provider of TestMachines. A Machine, its OmniConfig and
@@ -52,13 +53,18 @@ func provision(ctx context.Context, machine *clusterv1.Machine, hardware *hardwa
 		return err
 	}
 	id, spec := string(infrastructure.UID), &infrastructure.Spec
-	if !spec.Anonymous {
+	if spec.Leased {
+		infrastructure.Status.Identity = infrav1.MachineIdentity{MACAddresses: []string{macOf(id)}, Leased: true}
+		spec.ProviderID = "test://" + machine.Name
+	} else if !spec.Anonymous {
 		infrastructure.Status.Identity.UUID, infrastructure.Status.Identity.Disposable = id, spec.Disposable
 	}
 	if spec.ProviderID == "" {
 		spec.ProviderID = "test:///projects/11111111-2222-3333-4444-555555555555/machines/" + strings.ToUpper(id)
 	}
-	hardware.boot(id, machine.Name, data.Data["value"])
+	if !spec.Off {
+		hardware.boot(id, machine.Name, data.Data["value"])
+	}
 	if err := env.Client.Update(ctx, infrastructure); err != nil {
 		return err
 	}
@@ -89,7 +95,10 @@ func deprovision(ctx context.Context, machine *clusterv1.Machine, hardware *hard
 	infrastructure := &TestMachine{}
 	err := env.Client.Get(ctx, client.ObjectKeyFromObject(machine), infrastructure)
 	if err == nil {
-		if infrastructure.Spec.Disposable {
+		if infrastructure.Spec.Leased {
+			hardware.returned.LoadOrStore(machine.Name, infrav1.DisksOf(machine))
+		}
+		if infrastructure.Spec.Disposable || infrastructure.Spec.Leased {
 			hardware.destroy(string(infrastructure.UID))
 		}
 		err = env.Client.Delete(ctx, infrastructure)

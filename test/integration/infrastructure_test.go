@@ -33,6 +33,10 @@ type testMachineSpec struct {
 	// Anonymous machines publish no identity.
 	Anonymous  bool `json:"anonymous,omitempty"`
 	Disposable bool `json:"disposable,omitempty"`
+	// Leased machines are known by their address, and switched off on deletion.
+	Leased bool `json:"leased,omitempty"`
+	// Off machines are not booted by their provider.
+	Off bool `json:"off,omitempty"`
 }
 
 var (
@@ -85,6 +89,8 @@ func macOf(id string) string {
 type hardware struct {
 	mu       sync.Mutex
 	machines map[string]guest.Machine
+	// returned holds, by Machine, the DiskState that a leased machine's provider was left with.
+	returned sync.Map
 }
 
 func (h *hardware) Machines(context.Context) ([]guest.Machine, error) {

@@ -129,7 +129,11 @@ type OmniMachineRecord struct {
 	// +optional
 	Disposable bool `json:"disposable,omitempty"`
 
-	// gone is true once the machine is known to be destroyed.
+	// leased is true if deleting the infrastructure machine returns it to a pool outside Omni.
+	// +optional
+	Leased bool `json:"leased,omitempty"`
+
+	// gone is true once the machine is known to be destroyed, or returned.
 	// +optional
 	Gone bool `json:"gone,omitempty"`
 

@@ -336,7 +336,8 @@ spec:
                       machine destroys its disks.
                     type: boolean
                   gone:
-                    description: gone is true once the machine is known to be destroyed.
+                    description: gone is true once the machine is known to be destroyed,
+                      or returned.
                     type: boolean
                   host:
                     description: host holds the settings that an OmniMachine lists
@@ -530,6 +531,10 @@ spec:
                     - kind
                     - name
                     type: object
+                  leased:
+                    description: leased is true if deleting the infrastructure machine
+                      returns it to a pool outside Omni.
+                    type: boolean
                   providerID:
                     description: providerID is what the machine's kubelet is told
                       to report.
