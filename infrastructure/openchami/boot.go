@@ -1,16 +1,11 @@
 package openchami
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"slices"
-
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/clustertalos"
-	"github.com/omnebula/omnebula/internal/imagefactory"
 	"github.com/omnebula/omnebula/internal/netboot"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -29,17 +24,11 @@ func (r *machineReconciler) networkEntry(ctx context.Context, m *infrav1.OpenCHA
 		return netboot.Entry{}, err
 	}
 	input.ClusterVersion = version.Newest
-	image, err := netboot.Image(input)
+	entry, err := netboot.Build(input)
 	if err != nil {
 		return netboot.Entry{}, err
 	}
-	if !bytes.Equal(image.Schematic.YAML(), imagefactory.Schematic{}.YAML()) {
-		// A mirror takes no schematics, and a factory that only the nodes reach may know this one.
-		if err := imagefactory.Register(ctx, r.factory, image.Factory, image.Schematic); err != nil && !errors.Is(err, imagefactory.ErrRefused) {
-			ctrl.LoggerFrom(ctx).Info("Cannot reach the Image Factory", "cause", err.Error())
-		}
-	}
-	return netboot.Build(input)
+	return entry, netboot.Register(ctx, r.factory, input)
 }
 
 // writeEntry leaves the machine with exactly one entry, of this content.

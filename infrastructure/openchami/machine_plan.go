@@ -35,7 +35,7 @@ func nextStep(stage infrav1.OpenCHAMIStage, joined, deleting bool) step {
 		return letGo
 	case stage == "":
 		return chooseNode
-	case deleting && mayRun(stage) && stage != infrav1.StageStopped:
+	case deleting && (mayRun(stage) || joined) && stage != infrav1.StageStopped:
 		return stopNode
 	case deleting:
 		return releaseNode
