@@ -23,13 +23,15 @@ const (
 type booting struct {
 	*site
 	chami.BootStore
-	node  chami.Node
-	entry chami.BootEntry
+	session *chami.Session
+	node    chami.Node
+	entry   chami.BootEntry
 }
 
 func newBooting(t *testing.T, service infrav1.OpenCHAMIBootServiceName) booting {
 	s := newSite(t)
-	b := booting{site: s, BootStore: s.open(s.settingsFor(service)).Boot(), node: s.newNode()}
+	session := s.open(s.settingsFor(service))
+	b := booting{site: s, BootStore: session.Boot(), session: session, node: s.newNode()}
 	b.entry = chami.BootEntry{Name: newName(), Owner: mark, Hosts: []string{b.node.XName}, MACs: b.node.MACs(), Kernel: kernel, Initrd: initrd, Params: params}
 	t.Cleanup(func() {
 		for _, entry := range b.found() {
@@ -82,6 +84,19 @@ func TestAnEntryIsServedReplacedAndDeleted(t *testing.T) {
 		b.Expect(b.Delete(ctx, stored)).To(Succeed())
 		b.Expect(b.Delete(ctx, stored)).To(Succeed())
 		b.Expect(b.found()).To(BeEmpty())
+	})
+}
+
+func TestThePollSeesAnEntry(t *testing.T) {
+	onBothStacks(t, func(ctx context.Context, b booting) {
+		b.Expect(b.Put(ctx, b.entry)).To(Succeed())
+		b.Eventually(func() ([]chami.BootEntry, error) {
+			inventory, err := b.session.Inventory()
+			if err != nil {
+				return nil, err
+			}
+			return inventory.BootEntries(b.node.XName), nil
+		}).Should(ConsistOf(HaveField("Owner", mark)))
 	})
 }
 
