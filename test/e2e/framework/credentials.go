@@ -18,6 +18,9 @@ var credentialPatterns = map[string][]*regexp.Regexp{
 	// The sandbox's own password is an ordinary word, so only a long one is looked for by itself.
 	"auth":              {regexp.MustCompile(`(\S+)`), regexp.MustCompile(`:(\S{16,})`)},
 	"serviceAccountKey": {regexp.MustCompile(`(\S+)`)},
+	// A BMC's password, and OpenCHAMI's JWT.
+	"password": {regexp.MustCompile(`(\S{16,})`)},
+	"token":    {regexp.MustCompile(`(eyJ\S+)`)},
 	// A kubeconfig, or bootstrap data.
 	"value": {regexp.MustCompile(`token: (\S+)`), regexp.MustCompile(`jointoken=([^\s&"]+)`)},
 }
@@ -28,6 +31,10 @@ func (s *Sandbox) Credentials(ctx context.Context) []string {
 	secrets := &corev1.SecretList{}
 	Expect(s.Client.List(ctx, secrets)).To(Succeed())
 	for _, secret := range secrets.Items {
+		// Basic authentication sends the pair in base64, where neither part can be found.
+		if user, password := secret.Data["username"], secret.Data["password"]; len(user) > 0 && len(password) > 0 {
+			s.credentials.Insert(string(user) + ":" + string(password))
+		}
 		for key, value := range secret.Data {
 			for _, pattern := range credentialPatterns[key] {
 				if match := pattern.FindSubmatch(value); match != nil {

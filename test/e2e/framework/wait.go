@@ -8,6 +8,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 
+	"github.com/omnebula/omnebula/internal/sandbox"
 	"github.com/omnebula/omnebula/internal/sandbox/omni"
 )
 
@@ -22,7 +23,7 @@ func (c *Cluster) WaitAvailable(ctx context.Context, size Size) {
 	Eventually(ctx, c.sandbox.Condition(c.Object(), clusterv1.ClusterAvailableCondition)).Should(BeTrueCondition())
 }
 
-// WaitJoined waits until the Machines, the VMs, Omni's members, etcd and the Nodes all agree with the size.
+// WaitJoined waits until the Machines, the VMs or bare-metal nodes, Omni's members, etcd and the Nodes all agree with the size.
 // The Nodes need not be Ready.
 func (c *Cluster) WaitJoined(ctx context.Context, size Size) {
 	GinkgoHelper()
@@ -33,13 +34,12 @@ func (c *Cluster) WaitJoined(ctx context.Context, size Size) {
 		for _, machine := range c.Machines(ctx) {
 			g.Expect(machine.DeletionTimestamp).To(BeNil(), "Machine %s is being deleted", machine.Name)
 			g.Expect(machine.Status.NodeRef.Name).NotTo(BeEmpty(), "Machine %s has no Node", machine.Name)
-			vm := vmOf(status, &machine)
-			g.Expect(vm).To(HaveField("State", "RUNNING"), "the VM of Machine %s", machine.Name)
+			id := runningID(g, status, &machine)
 			nodeNames = append(nodeNames, machine.Status.NodeRef.Name)
 			if util.IsControlPlaneMachine(&machine) {
-				found.ControlPlane, controlPlane = found.ControlPlane+1, append(controlPlane, vm.UUID)
+				found.ControlPlane, controlPlane = found.ControlPlane+1, append(controlPlane, id)
 			} else {
-				found.Workers, workers = found.Workers+1, append(workers, vm.UUID)
+				found.Workers, workers = found.Workers+1, append(workers, id)
 			}
 		}
 		g.Expect(found).To(Equal(size))
@@ -48,6 +48,17 @@ func (c *Cluster) WaitJoined(ctx context.Context, size Size) {
 		g.Expect(c.inOmni(status).EtcdMembers).To(ConsistOf(controlPlane), "etcd's members")
 		g.Expect(c.NodeNames(ctx)).To(ConsistOf(nodeNames))
 	}).Should(Succeed())
+}
+
+// runningID returns the ID in Omni of a Machine's VM or node, which must be running.
+func runningID(g Gomega, status sandbox.Status, machine *clusterv1.Machine) string {
+	if node, found := metalOf(status, machine); found {
+		g.Expect(node.Power).To(Equal("on"), "the node of Machine %s", machine.Name)
+		return node.UUID
+	}
+	vm := vmOf(status, machine)
+	g.Expect(vm).To(HaveField("State", "RUNNING"), "the VM of Machine %s", machine.Name)
+	return vm.UUID
 }
 
 // WaitSettled waits until none of the namespace's objects has been written for a Window, and returns their versions.
