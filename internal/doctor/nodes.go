@@ -76,12 +76,11 @@ func (s *site) demandOf(found Findings, p nodePool) nodeDemand {
 	return d
 }
 
-// countClaims finds the claims of a pool that exists already, by the machine that their description names.
+// countClaims finds the claims of a pool that exists already, by the machine that their description ends in.
 func (s *site) countClaims(p nodePool) (count int) {
 	for _, group := range s.inventory.Groups {
 		_, isClaim := nodepool.ClaimedNode(group.Label)
 		_, name, _ := strings.Cut(group.Description, " "+p.namespace+"/")
-		name, _, _ = strings.Cut(name, " ")
 		if isClaim && !slices.Contains(group.Tags, nodepool.UnwipedTag) && p.machineName != nil && p.machineName.MatchString(name) {
 			count++
 		}

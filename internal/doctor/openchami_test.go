@@ -56,7 +56,7 @@ func (r *siteRig) claim(node int, holder string, tags ...string) {
 	}, openchami.DefaultTiming, func(...string) {})
 	r.Expect(err).NotTo(HaveOccurred())
 	defer session.Close()
-	claim := nodepool.Claim(r.nodes[node].Xname, "abc", "OpenCHAMIMachine "+holder+" of cluster prod")
+	claim := nodepool.Claim(r.nodes[node].Xname, "abc", "OpenCHAMIMachine "+holder)
 	claim.Tags = append(claim.Tags, tags...)
 	r.Expect(session.CreateGroup(r.t.Context(), claim)).To(Succeed())
 }
