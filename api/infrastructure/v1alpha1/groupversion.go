@@ -23,6 +23,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&OpenNebulaMachine{}, &OpenNebulaMachineList{},
 		&OpenNebulaMachineTemplate{}, &OpenNebulaMachineTemplateList{},
 		&OpenCHAMIConnection{}, &OpenCHAMIConnectionList{},
+		&OpenCHAMIRemediation{}, &OpenCHAMIRemediationList{},
+		&OpenCHAMIRemediationTemplate{}, &OpenCHAMIRemediationTemplateList{},
 		&OmniCluster{}, &OmniClusterList{},
 		&OmniClusterTemplate{}, &OmniClusterTemplateList{},
 		&OmniMachine{}, &OmniMachineList{},
