@@ -24,6 +24,13 @@ func newClock() *clock                   { return &clock{start: time.Now()} }
 func (c *clock) now() time.Time          { return c.start.Add(time.Duration(c.elapsed.Load())) }
 func (c *clock) advance(d time.Duration) { c.elapsed.Add(int64(d)) }
 
+func TestNodeCreatedByItsBMCGetsNoRole(t *testing.T) {
+	r := newRig(t, openchami.Options{})
+	r.want(http.StatusCreated, "POST", openchami.SMDPath+"/Inventory/RedfishEndpoints", `{"ID":"x1000c0s0b0","Systems":[{}]}`)
+	r.want(http.StatusNoContent, "POST", openchami.SMDPath+"/State/Components", `{"Force":true,"Components":[{"ID":"`+first+`","Role":"Compute","NID":7,"Arch":"ARM"}]}`)
+	r.Expect(r.Dump().Components).To(ConsistOf(And(HaveField("Role", ""), HaveField("NID", 1), HaveField("Arch", "ARM"))))
+}
+
 func TestBSSKeepsOneUnescapedEntryPerNode(t *testing.T) {
 	r := newRig(t, openchami.Options{Nodes: openchami.Inventory(1), Stack: openchami.BSS})
 	const path = openchami.BSSPath + "/bootparameters"

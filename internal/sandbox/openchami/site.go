@@ -1,6 +1,7 @@
 package openchami
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -86,7 +87,7 @@ func (s *Server) AddNodes(nodes ...Node) {
 }
 
 func (s *Server) discover(node Node) {
-	s.putComponent(Component{ID: node.Xname, Type: "Node", State: "On", Enabled: new(!node.Disabled), Role: node.Role, NID: node.NID})
+	s.putComponent(Component{ID: node.Xname, Type: "Node", State: "On", Enabled: new(!node.Disabled), Role: cmp.Or(node.Role, "Compute"), NID: node.NID})
 	s.discoverSystem(node, uuid.NewString())
 }
 

@@ -113,7 +113,7 @@ func (s *Server) withComponent(handle func(*http.Request, *Component) reply) han
 }
 
 func (s *Server) putComponent(c Component) {
-	c.Role, c.Enabled = cmp.Or(c.Role, "Compute"), cmp.Or(c.Enabled, new(true))
+	c.Enabled = cmp.Or(c.Enabled, new(true))
 	s.smd.components[c.ID], s.copies.stale[c.ID] = &c, true
 }
 
@@ -122,6 +122,7 @@ type componentList struct {
 	Force      bool
 }
 
+// postComponents never changes the role or NID of a component that exists, even by force.
 func (s *Server) postComponents(_ *http.Request, list componentList) reply {
 	for _, c := range list.Components {
 		if !nodeXname.MatchString(c.ID) {
@@ -129,9 +130,11 @@ func (s *Server) postComponents(_ *http.Request, list componentList) reply {
 		}
 	}
 	for _, c := range list.Components {
-		if list.Force || s.smd.components[c.ID] == nil {
-			c.Type, c.Flag = "Node", cmp.Or(c.Flag, "OK")
+		c.Type, c.Flag, c.Role = "Node", cmp.Or(c.Flag, "OK"), cmp.Or(c.Role, "Compute")
+		if old := s.smd.components[c.ID]; old == nil {
 			s.putComponent(c)
+		} else if list.Force {
+			old.State, old.Flag, old.Arch, old.Class = c.State, c.Flag, c.Arch, c.Class
 		}
 	}
 	return empty(http.StatusNoContent)

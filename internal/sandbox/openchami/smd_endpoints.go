@@ -40,14 +40,14 @@ func (s *Server) registerSystem(bmc, xname string, registered registeredSystem) 
 	}
 }
 
-// postBMC rewrites the nodes' components too, which erases their flag and architecture.
+// postBMC rewrites the nodes' components too, which erases their flag and architecture. One that it creates has no role.
 func (s *Server) postBMC(_ *http.Request, bmc registration) reply {
 	if _, exists := s.smd.bmcs[bmc.ID]; exists {
 		return problem(http.StatusConflict, "operation would conflict with an existing resource that has the same FQDN or xname ID.")
 	}
 	s.registerBMC(bmc)
 	for i, registered := range bmc.Systems {
-		c := Component{ID: fmt.Sprintf("%sn%d", bmc.ID, i), Type: "Node", State: "On"}
+		c := Component{ID: fmt.Sprintf("%sn%d", bmc.ID, i), Type: "Node", State: "On", NID: i + 1}
 		if old := s.smd.components[c.ID]; old != nil {
 			c.Role, c.NID = old.Role, old.NID
 		}
