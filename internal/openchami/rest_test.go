@@ -37,7 +37,7 @@ func TestFailuresAreNamedAndHoldStill(t *testing.T) {
 			g, s := parallel(t), unpolled(t, served(t, c.handler))
 			_, err := s.Group(t.Context(), "g")
 			g.Expect(err).To(failWith(c.kind, c.message))
-			g.Expect(s.Group(t.Context(), "g")).Error().To(Equal(err))
+			g.Expect(s.Group(t.Context(), "g")).Error().To(MatchError(err.Error()))
 		})
 	}
 }

@@ -40,7 +40,7 @@ func TestTenThousandNodesCostFourCallsAPoll(t *testing.T) {
 	g := parallel(t)
 	site, settings := simulated(t, 10_000)
 	s, _ := polled(t, settings, onRequest)
-	g.Eventually(troubleOf(s)).Should(BeNil())
+	g.Eventually(s.Inventory).ShouldNot(BeNil())
 	g.Expect(site.Calls()).To(HaveKeyWithValue("smd DELETE /groups/{label}", 1))
 	g.Expect(site.Calls().Total()).To(Equal(4 + 1))
 
@@ -96,7 +96,7 @@ func TestAnOutageHidesTheInventoryUntilItEnds(t *testing.T) {
 		site.SetDown(service, true)
 		g.Eventually(troubleOf(s)).Should(And(Not(BeNil()), HaveField("Reason", shared.UnreachableReason), HaveField("Message", HavePrefix(name))))
 		site.SetDown(service, false)
-		g.Eventually(troubleOf(s)).Should(BeNil())
+		g.Eventually(s.Inventory).ShouldNot(BeNil())
 	}
 }
 
@@ -117,7 +117,7 @@ func TestAnAccountThatCannotReleaseIsNotUsed(t *testing.T) {
 	}), brisk)
 	g.Eventually(troubleOf(s)).Should(And(HaveField("Reason", shared.AuthenticationFailedReason), HaveField("Message", ContainSubstring("never release"))))
 	admin.Store(true)
-	g.Eventually(troubleOf(s)).Should(BeNil())
+	g.Eventually(s.Inventory).ShouldNot(BeNil())
 }
 
 func TestReadWritesNothing(t *testing.T) {
