@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/validation"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	one "github.com/omnebula/omnebula/internal/opennebula"
