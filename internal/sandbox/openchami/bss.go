@@ -66,9 +66,12 @@ func (s *Server) bssNames(selector bssEntry) []string {
 }
 
 func (s *Server) listBSS(r *http.Request) reply {
-	names := keysOrAll(s.bss, s.bssNames(bssSelector(r)))
-	if len(names) == 0 && len(r.URL.Query()) > 0 {
-		return problem(http.StatusNotFound, "Cannot find boot parameters for the given hosts, MACs or NIDs")
+	names := keysOrAll(s.bss, nil)
+	if len(r.URL.Query()) > 0 {
+		wanted := s.bssNames(bssSelector(r))
+		if names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(wanted, name) }); len(names) == 0 {
+			return problem(http.StatusNotFound, "Cannot find boot parameters for the given hosts, MACs or NIDs")
+		}
 	}
 	return answer(http.StatusOK, each(names, func(name string) bssEntry { return s.bss[name] }))
 }

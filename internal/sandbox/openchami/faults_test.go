@@ -18,8 +18,9 @@ const (
 	configurations = openchami.BootServicePath + "/bootconfigurations"
 )
 
-func claim(label, xname string) string {
-	return fmt.Sprintf(`{"label":%q,"exclusiveGroup":"capi","members":{"ids":[%q]}}`, label, xname)
+// claim asks for the first node.
+func claim(label string) string {
+	return fmt.Sprintf(`{"label":%q,"exclusiveGroup":"capi","members":{"ids":[%q]}}`, label, first)
 }
 
 func TestOneOfManyClaimsWins(t *testing.T) {
@@ -28,7 +29,7 @@ func TestOneOfManyClaimsWins(t *testing.T) {
 	var rivals sync.WaitGroup
 	for i := range statuses {
 		rivals.Go(func() {
-			got, _ := r.try("POST", groups, claim(fmt.Sprint("m", i), first))
+			got, _ := r.try("POST", groups, claim(fmt.Sprint("m", i)))
 			statuses[i] = got.status
 		})
 	}
@@ -64,13 +65,13 @@ func TestRediscoveryEmptiesClaims(t *testing.T) {
 	uuid := func() string {
 		return decode[struct{ UUID string }](r, r.want(http.StatusOK, "GET", openchami.SMDPath+"/Inventory/ComponentEndpoints/"+first, "")).UUID
 	}
-	r.want(http.StatusCreated, "POST", groups, claim("m", first))
+	r.want(http.StatusCreated, "POST", groups, claim("m"))
 	before := uuid()
 	r.Rediscover()
 	r.Expect(r.Groups()).To(HaveExactElements(HaveField("Members.IDs", HaveLen(2)), And(HaveField("Label", "m"), HaveField("Members.IDs", BeEmpty()))))
 	r.Expect(uuid()).NotTo(BeElementOf(before, r.Host(first).UUID))
 	r.Expect(r.Dump().Components).To(HaveEach(HaveField("Arch", "")))
-	r.want(http.StatusCreated, "POST", groups, claim("rival", first))
+	r.want(http.StatusCreated, "POST", groups, claim("rival"))
 }
 
 func TestCopiesLagByTheInterval(t *testing.T) {
@@ -111,8 +112,8 @@ func TestTenThousandNodesAreDistinct(t *testing.T) {
 	for _, nic := range decode[[]struct{ MACAddress string }](r, r.want(http.StatusOK, "GET", openchami.SMDPath+"/Inventory/EthernetInterfaces", "")) {
 		macs[nic.MACAddress] = true
 	}
-	r.Expect(len(macs)).To(Equal(2 * count))
-	r.Expect(len(r.Dump().Components)).To(Equal(count))
+	r.Expect(macs).To(HaveLen(2 * count))
+	r.Expect(r.Dump().Components).To(HaveLen(count))
 	last := nodes[count-1].Xname
 	r.Expect(r.Script(last)).To(ContainSubstring("Booting " + last))
 }

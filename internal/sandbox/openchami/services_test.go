@@ -41,6 +41,7 @@ func TestBSSKeepsOneUnescapedEntryPerNode(t *testing.T) {
 		r.want(http.StatusOK, "PUT", path, fmt.Sprintf(`{"macs":[%q],"kernel":%q,"initrd":"http://images/i","params":"a=b&c+d"}`, mac, kernel))
 	}
 	r.Expect(decode[[]struct{ Kernel string }](r, r.want(http.StatusOK, "GET", path+"?name="+first, ""))).To(ConsistOf(HaveField("Kernel", "http://images/new")))
+	r.Expect(decode[[]struct{}](r, r.want(http.StatusOK, "GET", path, ""))).To(HaveLen(2), "the site's entry and ours")
 	r.Expect(r.Script(first)).To(ContainSubstring("kernel --name kernel http://images/new initrd=initrd a=b&c+d xname=" + first + " nid=1 BOOTIF="))
 
 	r.want(http.StatusBadRequest, "DELETE", path+"?mac="+mac, "")
@@ -57,7 +58,7 @@ func TestOnlyMetadataServiceAltersContent(t *testing.T) {
 	group := func(template string) string {
 		return fmt.Sprintf(`{"metadata":{"name":"m"},"spec":{"template":%q}}`, template)
 	}
-	r.want(http.StatusCreated, "POST", groups, claim("m", first))
+	r.want(http.StatusCreated, "POST", groups, claim("m"))
 	r.want(http.StatusBadRequest, "POST", openchami.MetadataPath+"/groups", group("a: '{{ ds.meta_data.local_hostname }}'"))
 	r.want(http.StatusBadRequest, "POST", openchami.MetadataPath+"/groups", group("a: ["))
 	r.want(http.StatusCreated, "POST", openchami.MetadataPath+"/groups", group(content))
