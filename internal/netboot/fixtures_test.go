@@ -136,7 +136,7 @@ func verdict(g Gomega, err error) string {
 		return ""
 	}
 	wait := progress.AsWait(err)
-	g.Expect(wait).NotTo(BeNil(), "%v is no wait", err)
+	g.Expect(wait).To(HaveOccurred(), "%v is no wait", err)
 	g.Expect(wait.Message).NotTo(ContainSubstring(token))
 	return wait.Reason + ": " + wait.Message
 }
