@@ -1,16 +1,13 @@
 package opennebula
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
-	"io"
-	"net"
 	"regexp"
 	"strings"
-	"syscall"
 
 	gocaerrors "github.com/OpenNebula/one/src/oca/go/src/goca/errors"
+
+	"github.com/omnebula/omnebula/internal/connection"
 )
 
 // ErrorKind is what a caller needs to know about a failed call.
@@ -76,11 +73,11 @@ func classify(err error, connected bool) *Error {
 	}
 	switch {
 	case !connected:
-		return &Error{Kind: NotSent, Message: describeNetworkError(failure.Err)}
+		return &Error{Kind: NotSent, Message: connection.DescribeNetworkError(failure.Err, "spec.ca")}
 	case failure.Code == gocaerrors.ClientRespHTTP && failure.Err == nil:
 		return &Error{Kind: Unanswered, Message: "the endpoint answers with HTTP status " + failure.HttpResp.Status}
 	case failure.Code == gocaerrors.ClientReqHTTP || failure.Code == gocaerrors.ClientRespHTTP:
-		return &Error{Kind: Unanswered, Message: describeNetworkError(failure.Err)}
+		return &Error{Kind: Unanswered, Message: connection.DescribeNetworkError(failure.Err, "spec.ca")}
 	case failure.Code == gocaerrors.ClientRespXMLRPCFault:
 		return &Error{Kind: Unanswered, Message: "XML-RPC " + failure.Err.Error()}
 	default:
@@ -107,25 +104,4 @@ func refusalKind(code gocaerrors.OneErrCode, message string) ErrorKind {
 	default:
 		return Refused
 	}
-}
-
-// describeNetworkError leaves out what differs between two tries, such as the local port and the time.
-func describeNetworkError(err error) string {
-	if dns, ok := errors.AsType[*net.DNSError](err); ok {
-		return "the host name " + dns.Name + " does not resolve"
-	}
-	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		cause, _, _ := strings.Cut(bad.Err.Error(), ": current time")
-		return "its certificate is not trusted (" + cause + "); spec.ca takes a private authority"
-	}
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return "no answer in time"
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
-		return "the connection was closed without an answer"
-	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err.Error()
 }
