@@ -146,7 +146,7 @@ func (c Cluster) leavingStep(m Machine) Step {
 		return c.removalStep(m)
 	case m.Installed:
 		return c.wipingStep(m)
-	case m.Leased && m.Hooked && m.Connected && !m.Maintenance && !m.AbandonWipe && c.Now.Before(c.wipeDeadline(m)):
+	case m.Leased && m.Hooked && m.Connected && !m.Maintenance && c.Now.Before(c.wipeDeadline(m)):
 		// The machine's status may trail the end of its wipe, and is the only proof of one.
 		return Step{Action: Leave, Waiting: "waiting for Omni to see it in maintenance mode", Deadline: c.wipeDeadline(m)}
 	default:

@@ -52,6 +52,7 @@ func TestSteps(t *testing.T) {
 		"a dead one is told the way out":    {cluster(1, a, worker("x", overdue, disconnected, leased)), Leave, "abandon-wipe=true"},
 		"and leaves by it":                  {cluster(1, a, worker("x", wiping, disconnected, leased, givenUp)), Unregister, "unwiped"},
 		"which spares no live one its wipe": {cluster(1, a, worker("x", overdue, leased, givenUp)), Leave, "wipe it"},
+		"nor the wait for its proof":        {cluster(1, a, worker("x", drained, outside, leased, givenUp)), Leave, "maintenance"},
 		"and does not cost etcd its quorum": {cluster(1, a, member("x", wiping, disconnected, leased, givenUp)), Leave, "without quorum"},
 
 		"the first member joins at once":               {cluster(3, member("x", outside)).with(brandNew), Render, "joining"},
