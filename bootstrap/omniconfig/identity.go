@@ -71,7 +71,7 @@ func (m infrastructureMachine) omniID(record bootstrapv1.OmniMachineRecord, find
 // Until it is stored there, a hook on the Machine keeps the infrastructure machine from going.
 func (r *reconciler) identify(ctx context.Context, config *bootstrapv1.OmniConfig, machine *clusterv1.Machine) error {
 	stored := config.Status.Machine.ID != ""
-	if machine == nil && !stored {
+	if machine == nil && !stored && !config.Status.Machine.Leased {
 		return nil
 	}
 	outcome := r.recordIdentity(ctx, config, machine)

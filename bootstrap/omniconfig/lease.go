@@ -72,11 +72,21 @@ func (r *reconciler) disksOfOutsider(ctx context.Context, config *bootstrapv1.Om
 			return "", progress.Waitf(bootstrapv1.MachineInUseReason,
 				"cluster %s has machine %s in Omni; Machine %s stays until it is freed there", holder, id, machine.Name).RetryAfter(lookAgain)
 		}
-		if status := omni.Get[*omnires.MachineStatus](session, id); status != nil && status.TypedSpec().Value.GetConnected() && !status.TypedSpec().Value.GetMaintenance() {
+		if mayHoldData(omni.Get[*omnires.MachineStatus](session, id), id == config.Status.Machine.ID) {
 			disks = infrav1.DisksUnwiped
 		}
 	}
 	return disks, nil
+}
+
+// mayHoldData takes a nil status for a machine that Omni has forgotten. One that was matched has booted, and
+// may have been installed since; any other record that is not connected is of an earlier life.
+func mayHoldData(status *omnires.MachineStatus, matched bool) bool {
+	if status == nil {
+		return matched
+	}
+	spec := status.TypedSpec().Value
+	return !spec.GetMaintenance() && (matched || spec.GetConnected())
 }
 
 // candidates are all the machines in Omni that the infrastructure machine may be.

@@ -82,6 +82,21 @@ func TestLeasedMachineThatNeverJoinedIsUntouched(t *testing.T) {
 	r.expectReturned(worker, infrav1.DisksUntouched)
 }
 
+func TestConfigOfAnUnmatchedLeasedMachineGoesAfterItsMachineVanished(t *testing.T) {
+	r := runningRig(t)
+	worker := r.addWorker("w", leasedAndStill)
+	r.awaitLease(worker)
+	r.patch(worker.config, "metadata: {annotations: {cluster.x-k8s.io/paused: ''}}")
+	r.await(worker.config, "Paused", "True ")
+	r.delete(worker.machine)
+	r.patch(worker.machine, "metadata: {finalizers: null}")
+	r.awaitRemoval(worker.machine)
+	r.must(client.IgnoreNotFound(env.Client.Delete(t.Context(), worker.infrastructure)))
+	r.must(client.IgnoreNotFound(env.Client.Delete(t.Context(), worker.config)))
+	r.patch(worker.config, "metadata: {annotations: {cluster.x-k8s.io/paused: null}}")
+	r.awaitRemoval(worker.infrastructure, worker.config)
+}
+
 func TestDeadLeasedMachineNeverPassesForWiped(t *testing.T) {
 	for name, test := range map[string]struct {
 		giveUp func(*rig, node)
