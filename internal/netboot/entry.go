@@ -27,6 +27,8 @@ const (
 	addedByServer = len(" BOOTIF=01-00-00-00-00-00-00")
 	// htmlEscaped are the characters that boot-service serves as entities.
 	htmlEscaped = `&+"'<>`
+	// ownerArg carries an entry's ownership mark in BSS.
+	ownerArg = "omnebula.owner"
 )
 
 var (
@@ -153,6 +155,10 @@ func talosArgs(in Input, image imagefactory.Image) ([]string, error) {
 		// Under UEFI, an older iPXE hands over only the initrd that is named. BSS adds the name itself.
 		args = append(args, "initrd="+path.Base(image.InitramfsURL()))
 	}
+	if !in.BSS && in.Boot.TrustURL != "" && strings.ContainsAny(join.apiURL, htmlEscaped) {
+		return nil, progress.Waitf(infrav1.BootScriptEscapedReason,
+			"boot-service would mangle Omni's join URL, which cannot be encoded beside boot.trustURL; unset that, or join without the gRPC tunnel")
+	}
 	joining, err := join.args(in.Boot.TrustURL, in.BSS)
 	return slices.Concat(args, kernel.DefaultArgs(quirks.New(image.Version)), joining, in.Boot.KernelArgs), err
 }
@@ -165,6 +171,12 @@ func checkServable(entry Entry, args []string, bss bool) error {
 		switch {
 		case !wordPattern.MatchString(arg) || slices.Contains([]string{"||", "&&", ";"}, arg) || arg[0] == '#':
 			return invalid("iPXE would not pass on the kernel argument %q as one word", keyOf(arg))
+		case strings.ContainsAny(keyOf(arg), `$"`):
+			return invalid("the name of the kernel argument %q would change on its way; keep iPXE settings and quotes to its value", keyOf(arg))
+		case strings.Count(arg, `"`)%2 != 0:
+			return invalid("an open quote in the kernel argument %s would swallow those after it", keyOf(arg))
+		case keyOf(arg) == ownerArg:
+			return invalid("the kernel argument %s is set by the provider; remove it from boot.kernelArgs", ownerArg)
 		case bss && entry.Initrd != "" && strings.Contains(arg, "initrd"):
 			return invalid("BSS cuts the word initrd out of the kernel argument %s; remove it from boot.kernelArgs", keyOf(arg))
 		}

@@ -55,18 +55,24 @@ func TestRefusals(t *testing.T) {
 		"a plus in a URL":      {func(in *netboot.Input) { in.Boot = infrav1.OpenCHAMIBoot{Kernel: "http://s/k+1"} }, `BootScriptEscaped: .* \+ in the kernel's URL`},
 		"another Omni":         {args("siderolink.api=" + joinURL), "BootInvalid: .*set by the provider"},
 		"a wipe at every boot": {args("talos.experimental.wipe=system"), "BootInvalid: .*erase the node"},
-		"a second command":     {args("a=1\nchain x"), "BootInvalid: .*one word"},
-		"an operator":          {args("||"), "BootInvalid: .*one word"},
-		"a comment":            {args("#a"), "BootInvalid: .*one word"},
-		"a continued line":     {args(`a=\`), "BootInvalid: .*one word"},
-		"BSS cuts initrd":      {func(in *netboot.Input) { in.BSS, in.Boot.KernelArgs = true, []string{"retain_initrd"} }, "BootInvalid: BSS cuts"},
-		"too long":             {args("a="+strings.Repeat("a", 1000), "b="+strings.Repeat("b", 1000)), "KernelArgsTooLong: .*2047; shorten"},
-		"no data":              {data(""), "BootInvalid: .*not Omni's join"},
-		"cloud-init":           {data("#cloud-config\nruncmd: [" + token + "]"), "BootInvalid: .*not Omni's join"},
-		"broken YAML":          {data("kind: [" + token), "BootInvalid: .*not Omni's join"},
-		"a machine's secrets":  {data(string(joinData(joinURL, "")) + "---\nmachine: {token: " + token + "}"), "BootInvalid: .*not Omni's join"},
-		"a CA that is none":    {data(string(joinData(joinURL, token))), "BootInvalid: .*no certificate"},
-		"endless data":         {data(strings.Repeat("[", 1<<20)), "BootInvalid: .*256 KiB"},
+		"a wipe in disguise":   {args("talos.experimental.wipe${unset}=system"), "BootInvalid: .*would change on its way"},
+		"an open quote":        {args(`a="b`), "BootInvalid: .*open quote"},
+		"a mark of one's own":  {args("omnebula.owner=x"), "BootInvalid: .*set by the provider"},
+		"two configurations": {func(in *netboot.Input) {
+			in.Data, in.Boot.TrustURL = joinData(joinURL+"&grpc_tunnel=true", ""), "http://s/ca.yaml"
+		}, "BootScriptEscaped: .*beside boot.trustURL"},
+		"a second command":    {args("a=1\nchain x"), "BootInvalid: .*one word"},
+		"an operator":         {args("||"), "BootInvalid: .*one word"},
+		"a comment":           {args("#a"), "BootInvalid: .*one word"},
+		"a continued line":    {args(`a=\`), "BootInvalid: .*one word"},
+		"BSS cuts initrd":     {func(in *netboot.Input) { in.BSS, in.Boot.KernelArgs = true, []string{"retain_initrd"} }, "BootInvalid: BSS cuts"},
+		"too long":            {args("a="+strings.Repeat("a", 1000), "b="+strings.Repeat("b", 1000)), "KernelArgsTooLong: .*2047; shorten"},
+		"no data":             {data(""), "BootInvalid: .*not Omni's join"},
+		"cloud-init":          {data("#cloud-config\nruncmd: [" + token + "]"), "BootInvalid: .*not Omni's join"},
+		"broken YAML":         {data("kind: [" + token), "BootInvalid: .*not Omni's join"},
+		"a machine's secrets": {data(string(joinData(joinURL, "")) + "---\nmachine: {token: " + token + "}"), "BootInvalid: .*not Omni's join"},
+		"a CA that is none":   {data(string(joinData(joinURL, token))), "BootInvalid: .*no certificate"},
+		"endless data":        {data(strings.Repeat("[", 1<<20)), "BootInvalid: .*256 KiB"},
 	} {
 		g, in := NewWithT(t), talosInput()
 		test.change(&in)
@@ -100,6 +106,13 @@ func TestCAReachesTheDiskAndTheTokenNoFactory(t *testing.T) {
 	apiURL, trusted := asTalosReads(g, image.Schematic.KernelArgs)
 	g.Expect([]string{apiURL, trusted}).To(Equal([]string{"", ca}))
 	g.Expect(netboot.Build(in)).To(HaveField("Kernel", image.KernelURL()))
+}
+
+func TestBSSGetsTheJoinURLAsTheArgumentThatReachesTheDisk(t *testing.T) {
+	const tunnelled = joinURL + "&grpc_tunnel=true"
+	in := talosInput()
+	in.Data, in.BSS = joinData(tunnelled, ""), true
+	NewWithT(t).Expect(netboot.Build(in)).To(HaveField("Params", ContainSubstring(" siderolink.api="+tunnelled+" ")))
 }
 
 func TestCheckNeedsNoData(t *testing.T) {

@@ -83,7 +83,8 @@ func (j joinData) trustDocument() string {
 // args uses Talos's plain arguments where they survive the boot service, and inline documents for the rest.
 func (j joinData) args(trustURL string, bss bool) ([]string, error) {
 	var args, documents []string
-	if strings.ContainsAny(j.apiURL, htmlEscaped) {
+	// Inline documents do not reach the disk, so they are the last resort.
+	if !bss && strings.ContainsAny(j.apiURL, htmlEscaped) {
 		documents = append(documents, "apiVersion: v1alpha1\nkind: SideroLinkConfig\napiUrl: "+quote(j.apiURL))
 	} else {
 		args = append(args, constants.KernelParamSideroLink+"="+j.apiURL)

@@ -10,7 +10,7 @@ import (
 )
 
 // serversArgs are those that a boot service adds of its own accord, and the mark that an entry carries in BSS.
-var serversArgs = []string{"BOOTIF", "initrd", "xname", "nid", "ds", "bss_referral_token", "omnebula.owner"}
+var serversArgs = []string{"BOOTIF", "initrd", "xname", "nid", "ds", "bss_referral_token", ownerArg}
 
 // Verify returns nil if a node that is served the script boots the entry. Both services answer 200 for
 // much that boots something else, or nothing.
