@@ -49,6 +49,8 @@ func (r *reconciler) cycle(ctx context.Context, request *infrav1.OpenCHAMIRemedi
 
 // storeAttempt looks once more, since the claim check may have been slow.
 func (r *reconciler) storeAttempt(ctx context.Context, request *infrav1.OpenCHAMIRemediation) (*infrav1.OpenCHAMIRemediation, error) {
+	r.turns.Lock()
+	defer r.turns.Unlock()
 	s, err := r.subjectOf(ctx, request)
 	if err != nil {
 		return nil, err
@@ -60,6 +62,9 @@ func (r *reconciler) storeAttempt(ctx context.Context, request *infrav1.OpenCHAM
 	if s.cluster == nil || s.whyNotTouch() != nil || !unhealthy(s.machine) ||
 		current.UID != request.UID || current.Generation != request.Generation || annotations.HasPaused(current) {
 		return nil, progress.Waitf(infrav1.PowerCycleBlockedReason, "the Machine or its Cluster changed just before the restart").RetryAfter(time.Second)
+	}
+	if err := r.awaitTurn(ctx, s.machine); err != nil {
+		return nil, err
 	}
 	return r.storeCycles(ctx, current, append(slices.Clone(current.Spec.CycledAt), metav1.Now()))
 }

@@ -4,6 +4,7 @@ package remediation
 import (
 	"context"
 	"maps"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,6 +41,8 @@ type reconciler struct {
 	live       client.Reader
 	powerCycle PowerCycle
 	options    provider.Options
+	// turns makes one step of finding that it is a node's turn and storing its attempt.
+	turns sync.Mutex
 }
 
 // Setup adds the controller to the manager.

@@ -185,3 +185,20 @@ func TestNodeThatRecoversDuringTheClaimCheckIsNotRestarted(t *testing.T) {
 	r.Expect(r.restarts.Load()).To(BeZero())
 	r.Expect(r.machine.Annotations).To(BeEmpty())
 }
+
+func TestControlPlaneNodesAreRestartedOneAtATime(t *testing.T) {
+	r := newRig(t, 1, 1)
+	r.must(r.patch(r.machine, fmt.Sprintf(`{"metadata": {"labels": {%q: ""}}}`, clusterv1.MachineControlPlaneLabel)))
+	meta := metav1.ObjectMeta{
+		Namespace: r.machine.Namespace, Name: "b", Labels: map[string]string{clusterv1.ClusterNameLabel: "a", clusterv1.MachineControlPlaneLabel: ""},
+	}
+	restarted := &infrav1.OpenCHAMIRemediation{ObjectMeta: *meta.DeepCopy()}
+	restarted.Spec.TimeoutSeconds, restarted.Spec.CycledAt = 3600, []metav1.Time{metav1.Now()}
+	r.must(errors.Join(env.Client.Create(t.Context(), &clusterv1.Machine{ObjectMeta: meta, Spec: r.machine.Spec}), env.Client.Create(t.Context(), restarted)))
+	r.start(r.restart)
+	r.await(infrav1.RemediatedCondition, "PowerCycleBlocked: .*Machine b has yet to recover")
+	r.Expect(r.restarts.Load()).To(BeZero())
+
+	r.must(env.Client.Delete(t.Context(), restarted))
+	r.expectReplaced(1)
+}
