@@ -46,17 +46,36 @@ func displacedEntries(m *infrav1.OpenCHAMIMachine) ([]chami.BootEntry, error) {
 	return entries, nil
 }
 
-// restoreDisplaced puts the site's entries back, except where the site has written a new one since.
-func (l lease) restoreDisplaced(ctx context.Context, displaced, present []chami.BootEntry) error {
+// restorable cuts the displaced entries down to the places that hold nothing, or the entry with the mark.
+// BSS may have a place per MAC and another for the xname, so one that is taken says nothing about the others.
+// It may also have just one, so nothing is restored beside an entry that is newer than the displaced ones.
+func restorable(displaced, found []chami.BootEntry, mark string) []chami.BootEntry {
+	isNewer := func(other chami.BootEntry) bool {
+		return other.Owner != mark && !slices.ContainsFunc(displaced, func(entry chami.BootEntry) bool {
+			return other.Owner == "" && contentOf(entry) == contentOf(other)
+		})
+	}
+	if len(chami.Owned(found, mark)) == 0 && slices.ContainsFunc(found, isNewer) {
+		return nil
+	}
+	taken := func(name string) bool {
+		return slices.ContainsFunc(found, func(other chami.BootEntry) bool {
+			return other.Owner != mark && (slices.Contains(other.Hosts, name) || slices.Contains(other.MACs, name))
+		})
+	}
+	var entries []chami.BootEntry
 	for _, entry := range displaced {
-		overlaps := func(other chami.BootEntry) bool {
-			names := slices.Concat(other.Hosts, other.MACs)
-			return slices.ContainsFunc(slices.Concat(entry.Hosts, entry.MACs), func(name string) bool { return slices.Contains(names, name) })
+		entry.Hosts, entry.MACs = slices.DeleteFunc(slices.Clone(entry.Hosts), taken), slices.DeleteFunc(slices.Clone(entry.MACs), taken)
+		if len(entry.Hosts)+len(entry.MACs) > 0 {
+			entries = append(entries, entry)
 		}
-		if slices.ContainsFunc(present, overlaps) {
-			continue
-		}
-		if err := l.change(ctx, func() error { return l.wrote("cannot restore the site's boot entry", l.session.Boot().Put(ctx, entry)) }); err != nil {
+	}
+	return entries
+}
+
+func (l lease) restoreDisplaced(ctx context.Context, entries []chami.BootEntry) error {
+	for _, entry := range entries {
+		if err := l.wrote("cannot restore the site's boot entry", l.session.Boot().Put(ctx, entry)); err != nil {
 			return err
 		}
 	}

@@ -35,10 +35,10 @@ func (h holding) isHardwareOf(node chami.Node) bool {
 	return slices.ContainsFunc(node.MACs(), func(mac string) bool { return slices.Contains(h.macs, mac) })
 }
 
-// asRecorded is the node as far as its boot entries name it, whatever the inventory says now.
-func (h holding) asRecorded() chami.Node {
+// asRecorded is the node as far as its boot entries may name it: by the recorded MACs and the present ones.
+func (h holding) asRecorded(present []string) chami.Node {
 	node := chami.Node{XName: h.xname}
-	for _, mac := range h.macs {
+	for _, mac := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.macs, present)))) {
 		node.Interfaces = append(node.Interfaces, chami.Interface{MAC: mac})
 	}
 	return node
@@ -80,6 +80,7 @@ func (l lease) readClaim(ctx context.Context) (*chami.Group, error) {
 	case err != nil:
 		return nil, explain("cannot check the claim on node "+l.xname, err)
 	}
+	l.memory.sawClaim = l.owns(&claim)
 	return &claim, nil
 }
 

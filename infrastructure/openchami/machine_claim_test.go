@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	sim "github.com/omnebula/omnebula/internal/sandbox/openchami"
@@ -21,9 +21,9 @@ func TestTwoManagementClustersRaceForOneNode(t *testing.T) {
 	rigs := []*rig{startRig(t, s), startRig(t, s)}
 	arrived, proceed := s.holdAt(createGroup)
 	machines := []*infrav1.OpenCHAMIMachine{rigs[0].addMachine("a"), rigs[1].addMachine("a")}
-	s.g.Eventually(arrived.Load, time.Minute).Should(BeEquivalentTo(2))
+	rigs[0].Eventually(arrived.Load).Should(BeEquivalentTo(2))
 	proceed()
-	s.g.Eventually(s.claims, time.Minute).Should(HaveLen(1))
+	rigs[0].Eventually(s.claims).Should(HaveLen(1))
 	winner := 0
 	if strings.Contains(s.claims()[0].Description, rigs[1].namespace) {
 		winner = 1
@@ -100,6 +100,24 @@ func TestALostClaimEndsAllControlOfTheNode(t *testing.T) {
 	r.Expect(r.site.claims()).To(Equal(claims))
 	r.Expect(r.site.entriesOf(firstNode.Xname)).To(BeEmpty())
 	r.site.expectSwitched(firstNode.Xname, sim.PoweredOn)
+}
+
+func TestACopiedManifestDoesNotPassForTheOriginalsNode(t *testing.T) {
+	r := newRig(t, 1)
+	original := r.joinedMachine("original")
+	before, events := r.site.Dump(), r.site.Events(firstNode.Xname)
+	for name, stage := range map[string]infrav1.OpenCHAMIStage{"starting": infrav1.StageStarting, "joined": infrav1.StageJoined} {
+		m := r.addMachine(name, func(m *infrav1.OpenCHAMIMachine, _ *clusterv1.Machine) {
+			m.Spec = *original.Spec.DeepCopy()
+			m.Spec.Allocation.Stage = stage
+		})
+		r.await(m, "False ClaimLost")
+		r.Expect(m.Status.Identity).To(BeNil())
+		r.Expect(m.Status.Initialization.Provisioned).To(BeNil())
+		r.remove(m)
+	}
+	r.Expect(r.site.Dump()).To(Equal(before))
+	r.Expect(r.site.Events(firstNode.Xname)).To(Equal(events))
 }
 
 func TestTheClaimIsCheckedBetweenOneChangeAndTheNext(t *testing.T) {

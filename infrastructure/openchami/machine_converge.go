@@ -1,6 +1,7 @@
 package openchami
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,6 +20,8 @@ type finding struct {
 	recheck error
 	// inventory is nil if OpenCHAMI was not looked at.
 	inventory *chami.Inventory
+	// marked is true if OpenCHAMI shows the machine's mark on the node.
+	marked bool
 }
 
 func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenCHAMIMachine, o owners) finding {
@@ -45,12 +48,18 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenCHAMIMa
 	}
 
 	found, mem := finding{inventory: inventory}, r.memories.of(m)
+	marked := func() bool { return mem.sawClaim || showsMark(inventory, holdingOf(m)) }
 	switch {
 	case next == chooseNode:
 		found.outcome = r.choose(ctx, m, o, session, inventory)
-	case next == startNode && m.Status.Identity == nil:
+	case next == startNode && m.Status.Identity == nil && marked():
 		// A node must never join under an identity that nobody has been told of.
 		found.outcome = starting(m)
+	case next == startNode && m.Status.Identity == nil:
+		found.outcome = mem.try(next, r.timing, func() error {
+			_, err := leaseOf(m, session, mem).confirm(ctx)
+			return cmp.Or(err, starting(m))
+		})
 	case next == keepNode && looksIntact(inventory, holdingOf(m)):
 		mem.forgetTrouble()
 		found.outcome = awaitPerson(m, session)
@@ -60,6 +69,7 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenCHAMIMa
 	default:
 		found.outcome = mem.try(next, r.timing, func() error { return r.take(ctx, next, m, o, leaseOf(m, session, mem)) })
 	}
+	found.marked = marked()
 	return found
 }
 

@@ -26,6 +26,8 @@ type memory struct {
 	delay   time.Duration
 
 	lostRace bool
+	// sawClaim is whether the last claim that was read was the machine's.
+	sawClaim bool
 	// claimedAt is no earlier than the claim, and unansweredAt is when a write last went unanswered.
 	claimedAt, unansweredAt time.Time
 	// switchedTo is the power state last asked for, at switchedAt.

@@ -103,6 +103,12 @@ func looksIntact(inventory *chami.Inventory, held holding) bool {
 		listed && held.isHardwareOf(node) && len(chami.Owned(inventory.BootEntries(held.xname), held.mark)) == 1
 }
 
+// showsMark reports whether the node's claim or one of its boot entries is the machine's.
+func showsMark(inventory *chami.Inventory, held holding) bool {
+	claim, _ := inventory.Group(nodepool.Label(held.xname))
+	return nodepool.HeldBy(claim, held.mark) || len(chami.Owned(inventory.BootEntries(held.xname), held.mark)) > 0
+}
+
 // unsuitable reports whether a machine that has not started its node should rather look for another.
 func unsuitable(outcome error) bool {
 	return hasReason(outcome, infrav1.ClaimLostReason, infrav1.NodeNotInInventoryReason, infrav1.NodeChangedReason,

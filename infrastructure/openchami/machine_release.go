@@ -83,6 +83,12 @@ func (r *machineReconciler) vacate(ctx context.Context, m *infrav1.OpenCHAMIMach
 		return err
 	}
 	claim, err := l.readClaim(ctx)
+	if err == nil && claim == nil && m.Spec.Allocation.Unwiped {
+		// Only the boot entry still keeps the node out of the pool, and that is about to go.
+		if err = l.restore(ctx, l.asRecorded(nil)); err == nil || unsuitable(err) {
+			claim, err = l.readClaim(ctx)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -108,19 +114,30 @@ func (l lease) removeEntries(ctx context.Context, m *infrav1.OpenCHAMIMachine, c
 	if err != nil {
 		return err
 	}
-	entries, err := l.entries(ctx, l.asRecorded())
+	// The entry follows the node's interfaces, which may have changed since they were recorded.
+	node, err := l.session.Node(ctx, l.xname)
+	if err != nil && chami.KindOf(err) != chami.NotFound {
+		return explain("cannot read node "+l.xname, err)
+	}
+	entries, err := l.entries(ctx, l.asRecorded(node.MACs()))
 	if err != nil {
 		return err
 	}
-	for _, entry := range chami.Owned(entries, l.mark) {
+	own := chami.Owned(entries, l.mark)
+	for _, entry := range own {
 		if err := l.session.Boot().Delete(ctx, entry); err != nil {
 			return explain("cannot remove the boot entry of node "+l.xname, err)
 		}
 	}
-	if !claimed {
-		return nil
+	restore := func() error { return l.restoreDisplaced(ctx, restorable(displaced, entries, l.mark)) }
+	switch {
+	case claimed && len(displaced) > 0:
+		return l.change(ctx, restore)
+	case len(own) > 0:
+		// Without the claim, this still only undoes the machine's own write.
+		return restore()
 	}
-	return l.restoreDisplaced(ctx, displaced, siteEntries(entries))
+	return nil
 }
 
 func (l lease) quarantine(ctx context.Context, claim chami.Group) error {

@@ -33,6 +33,18 @@ func TestAnUnconfirmedWipeKeepsTheNodeOutUntilItIsCleared(t *testing.T) {
 	r.awaitCondition(r.infra, infrav1.NodesClearedCondition, "True")
 }
 
+func TestAnUnwipedNodeWhoseClaimWasDeletedStillGoesToQuarantine(t *testing.T) {
+	r := newRig(t, 1)
+	m := r.joinedMachine("a")
+	r.stop()
+	r.site.admin(http.MethodDelete, claimPath(firstNode.Xname), "")
+	r.annotate(m, infrav1.PoweredOffAnnotation, firstNode.Xname)
+	r.retire(m, infrav1.DisksUnwiped)
+	r.start()
+	r.awaitRemoval(m)
+	r.Expect(r.site.claims()).To(ConsistOf(HaveField("Tags", ContainElement(nodepool.UnwipedTag))))
+}
+
 func TestADeadBMCHoldsUpAReleaseButNotAQuarantine(t *testing.T) {
 	r := newRig(t, 2, func(r *rig) { r.timing.PowerPatience = 0 })
 	wiped, dead := r.joinedMachine("wiped"), r.joinedMachine("dead")

@@ -17,8 +17,11 @@ import (
 // setMachineStatus changes only what the pass has learned something about.
 func setMachineStatus(m *infrav1.OpenCHAMIMachine, o owners, found finding) {
 	stage := m.Spec.Allocation.Stage
-	// Until then the node may yet be exchanged for another.
-	if mayRun(stage) {
+	// The allocation may be copied from another machine. With its identity or a providerID that counts,
+	// deleting the copy would drain and wipe that machine's node.
+	ours := found.marked || m.Status.Identity != nil
+	// Until it may run, the node may yet be exchanged for another.
+	if ours && mayRun(stage) {
 		m.Status.Identity = &infrav1.MachineIdentity{MACAddresses: m.Spec.Allocation.MACAddresses, Leased: true}
 		if found.inventory != nil {
 			describeNode(m, o, found.inventory)
@@ -29,7 +32,7 @@ func setMachineStatus(m *infrav1.OpenCHAMIMachine, o owners, found finding) {
 		readyReason = infrav1.NodeJoinedReason
 	}
 	started := stage == infrav1.StageStarted || stage == infrav1.StageJoined
-	if started {
+	if ours && started {
 		m.Status.Initialization.Provisioned = new(true)
 	}
 
