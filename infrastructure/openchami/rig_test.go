@@ -63,6 +63,7 @@ type rig struct {
 	site      *site
 	namespace string
 	timing    Timing
+	workers   int
 	conn      *infrav1.OpenCHAMIConnection
 	infra     *infrav1.OpenCHAMICluster
 	cluster   *clusterv1.Cluster
@@ -78,7 +79,7 @@ func newRig(t *testing.T, nodes int, adjust ...func(*rig)) *rig {
 }
 
 func startRig(t *testing.T, s *site, adjust ...func(*rig)) *rig {
-	r := &rig{WithT: NewWithT(t), t: t, site: s, namespace: env.Namespace(t), timing: Timing{
+	r := &rig{WithT: NewWithT(t), t: t, site: s, namespace: env.Namespace(t), workers: 10, timing: Timing{
 		Timing:     chami.Timing{CallTimeout: time.Minute, BusyPoll: 50 * time.Millisecond, IdlePoll: 200 * time.Millisecond},
 		FirstRetry: 100 * time.Millisecond, SlowestRetry: 500 * time.Millisecond, Settle: 300 * time.Millisecond, PowerPatience: never,
 	}}
@@ -129,7 +130,7 @@ func (r *rig) start() {
 	r.Expect(err).NotTo(HaveOccurred())
 	ctx, cancel := context.WithCancel(context.Background())
 	r.t.Cleanup(cancel)
-	r.Expect(Setup(ctx, mgr, provider.Options{Concurrency: 10}, r.timing)).To(Succeed())
+	r.Expect(Setup(ctx, mgr, provider.Options{Concurrency: r.workers}, r.timing)).To(Succeed())
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(ctx) }()
 	r.stop = sync.OnceFunc(func() {

@@ -29,6 +29,9 @@ func TestCallsDoNotGrowWithTheInventoryOrTheMachines(t *testing.T) {
 func measureCalls(t *testing.T, nodes, machines int) float64 {
 	s := newSite(t, sim.BootService, sim.Inventory(nodes))
 	r := startRig(t, s, func(r *rig) {
+		// More workers than a session has room for would repeat passes on a slow machine.
+		r.workers = 5
+		r.SetDefaultEventuallyTimeout(8 * time.Minute)
 		if nodes > 100 {
 			r.timing.BusyPoll, r.timing.IdlePoll = 3*time.Second, 3*time.Second
 		}
@@ -69,7 +72,7 @@ func measureCalls(t *testing.T, nodes, machines int) float64 {
 	// A restart makes every machine look again.
 	r.stop()
 	r.start()
-	r.awaitPolls(2)
+	r.awaitPolls(3)
 	s.ResetCalls()
 	r.awaitPolls(2)
 	r.stop()
