@@ -57,7 +57,7 @@ func leaseOf(m *infrav1.OpenCHAMIMachine, session *chami.Session, mem *memory) l
 
 // change makes a call only if SMD has just shown the claim to be the machine's.
 func (l lease) change(ctx context.Context, call func() error) error {
-	if _, err := l.ownClaim(ctx); err != nil {
+	if err := l.requireClaim(ctx); err != nil {
 		return err
 	}
 	return call()
@@ -84,12 +84,12 @@ func (l lease) readClaim(ctx context.Context) (*chami.Group, error) {
 	return &claim, nil
 }
 
-func (l lease) ownClaim(ctx context.Context) (*chami.Group, error) {
+func (l lease) requireClaim(ctx context.Context) error {
 	claim, err := l.readClaim(ctx)
 	if err == nil && !l.owns(claim) {
 		err = l.lost(claim)
 	}
-	return claim, err
+	return err
 }
 
 func (l lease) owns(claim *chami.Group) bool { return claim != nil && nodepool.HeldBy(*claim, l.mark) }
@@ -112,8 +112,7 @@ func (l lease) create(ctx context.Context) error {
 	refusal := l.session.CreateGroup(ctx, nodepool.Claim(l.xname, l.mark, l.holder))
 	switch chami.KindOf(refusal) {
 	case chami.Conflict:
-		_, err := l.ownClaim(ctx)
-		return err
+		return l.requireClaim(ctx)
 	case chami.Refused:
 		if _, err := l.readNode(ctx); err != nil {
 			return err

@@ -2,9 +2,12 @@ package openchami
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/nodepool"
@@ -31,6 +34,9 @@ func (r *machineReconciler) choose(ctx context.Context, m *infrav1.OpenCHAMIMach
 	if len(pool.Free) == 0 {
 		return noFreeNode(pool, domain)
 	}
+	if pool.Free, err = r.withoutRunning(ctx, pool.Free); err != nil {
+		return err
+	}
 	// Data that would be refused should not tie up a node.
 	if _, err := r.bootstrapOf(ctx, m, o.machine, session); err != nil {
 		return retried(err, r.timing.SlowestRetry)
@@ -53,6 +59,29 @@ func (r *machineReconciler) choose(ctx context.Context, m *infrav1.OpenCHAMIMach
 		return err
 	}
 	return progress.Waitf(infrav1.ClaimingNodeReason, "claiming node %s", xname)
+}
+
+// withoutRunning leaves out the nodes that this management cluster's machines have started. They look free if the
+// site has deleted both their claims and their boot entries.
+func (r *machineReconciler) withoutRunning(ctx context.Context, free []chami.Node) ([]chami.Node, error) {
+	var machines infrav1.OpenCHAMIMachineList
+	if err := r.client.List(ctx, &machines, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing OpenCHAMIMachines: %w", err)
+	}
+	running := map[string][]holding{}
+	for i := range machines.Items {
+		if held := machines.Items[i].Spec.Allocation; mayRun(held.Stage) && held.Stage != infrav1.StageStopped {
+			running[string(held.Xname)] = append(running[string(held.Xname)], holding{macs: held.MACAddresses})
+		}
+	}
+	// Another site has the same xnames.
+	free = slices.DeleteFunc(free, func(node chami.Node) bool {
+		return slices.ContainsFunc(running[node.XName], func(held holding) bool { return held.isHardwareOf(node) })
+	})
+	if len(free) == 0 {
+		return nil, progress.Waitf(infrav1.NoFreeNodeReason, "the only unclaimed nodes of the pool still run other Machines, which have lost their claims").RetryAfter(r.timing.SlowestRetry)
+	}
+	return free, nil
 }
 
 func noFreeNode(pool nodepool.Pool, domain *infrav1.OpenCHAMIFailureDomain) error {

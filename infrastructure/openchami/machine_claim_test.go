@@ -86,6 +86,19 @@ func TestADeletedClaimOrEntryIsRestored(t *testing.T) {
 	r.site.expectSwitched(firstNode.Xname, sim.PoweredOn)
 }
 
+func TestANodeThatLostBothClaimAndEntryGoesToNoSibling(t *testing.T) {
+	r := newRig(t, 1)
+	m := r.joinedMachine("a")
+	r.stop()
+	r.site.admin(http.MethodDelete, claimPath(firstNode.Xname), "")
+	r.site.admin(http.MethodDelete, sim.BootServicePath+"/bootconfigurations/"+r.site.entriesOf(firstNode.Xname)[0].UID, "")
+	r.start()
+	r.await(m, "False ClaimLost")
+	r.await(r.addMachine("b"), "False NoFreeNode", "still run other Machines")
+	r.Expect(r.site.claims()).To(BeEmpty())
+	r.site.expectSwitched(firstNode.Xname, sim.PoweredOn)
+}
+
 func (s *site) stealClaim(xname string) {
 	s.admin(http.MethodPatch, claimPath(xname), `{"tags":["owner:someone-else"]}`)
 }

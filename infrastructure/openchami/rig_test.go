@@ -188,9 +188,9 @@ func (r *rig) startedMachine(name string, adjust ...machineOption) *infrav1.Open
 	return m
 }
 
-func (r *rig) joinedMachine(name string, adjust ...machineOption) *infrav1.OpenCHAMIMachine {
+func (r *rig) joinedMachine(name string) *infrav1.OpenCHAMIMachine {
 	r.t.Helper()
-	m := r.startedMachine(name, adjust...)
+	m := r.startedMachine(name)
 	r.join(m)
 	return m
 }

@@ -6,7 +6,7 @@ const (
 	// OpenCHAMIMachineFinalizer holds an OpenCHAMIMachine until its node is released.
 	OpenCHAMIMachineFinalizer = shared.KeyPrefix + "openchami-node"
 
-	// PoweredOffAnnotation, on an OpenCHAMIMachine that is being deleted, is a person's word that the node is off.
+	// PoweredOffAnnotation is a person's word, on an OpenCHAMIMachine that is being deleted, that the node is off.
 	// Its value must be the node's xname. The release then goes on without the BMC.
 	PoweredOffAnnotation = shared.KeyPrefix + "powered-off"
 
