@@ -3,7 +3,6 @@ package fanout
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +13,7 @@ import (
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/workload"
 )
@@ -21,7 +21,7 @@ import (
 // taskFor returns the job that carries out a step. obj must be a copy that nothing changes.
 func (r *reconciler[O]) taskFor(obj O, s step, work Work) task {
 	return func(ctx context.Context, show func(*progress.Wait)) result {
-		job := &Job{Mark: workload.Mark(obj, obj.Delivery().OwnerID), Release: obj.DeliveryStatus().Cluster(s.cluster).Release}
+		job := &Job{Mark: ownership.Label(obj, obj.Delivery().OwnerID), Release: obj.DeliveryStatus().Cluster(s.cluster).Release}
 		var outcome error
 		switch s.action {
 		case reach:
@@ -49,20 +49,20 @@ func (r *reconciler[O]) remove(ctx context.Context, obj O, s step, job *Job, sho
 	}
 	do := func(ctx context.Context, job *Job) error { return r.kind.Driver.Remove(ctx, obj, job) }
 	outcome := r.inTurn(ctx, obj, s, job, show, do)
-	if hasReason(outcome, addonsv1.KubeconfigUnavailableReason) && s.kubeconfig.Name != "" {
+	if progress.HasReason(outcome, addonsv1.KubeconfigUnavailableReason) && s.kubeconfig.Name != "" {
 		// A named kubeconfig is often deleted together with its users.
 		s.kubeconfig = shared.SecretKeyReference{}
 		outcome = r.inTurn(ctx, obj, s, job, show, do)
 	}
 	switch wait := progress.AsWait(outcome); {
-	case outcome == nil || hasReason(outcome, addonsv1.ClusterPausedReason, addonsv1.ReconcilingReason) || apierrors.IsConflict(outcome) || ctx.Err() != nil:
+	case outcome == nil || progress.HasReason(outcome, addonsv1.ClusterPausedReason, addonsv1.ReconcilingReason) || apierrors.IsConflict(outcome) || ctx.Err() != nil:
 		return outcome
 	case obj.Delivery().DeletionPolicy == addonsv1.DeletionPolicyOrphan:
 		ctrl.LoggerFrom(ctx).Info("Orphaning without removing the mark", "cause", outcome.Error())
 		return nil
 	case wait == nil:
 		return fmt.Errorf("%w; %s", outcome, wayOut)
-	case hasReason(outcome, addonsv1.ClusterUnreachableReason, addonsv1.KubeconfigUnavailableReason, addonsv1.KubeconfigRefusedReason):
+	case progress.HasReason(outcome, addonsv1.ClusterUnreachableReason, addonsv1.KubeconfigUnavailableReason, addonsv1.KubeconfigRefusedReason):
 		return progress.Waitf(wait.Reason, "%s; %s", wait.Message, wayOut).RetryAfter(wait.Retry)
 	}
 	return outcome
@@ -140,9 +140,4 @@ func (r *reconciler[O]) inTurn(ctx context.Context, obj O, s step, job *Job, sho
 		return r.blockMove(ctx, obj, s)
 	}
 	return do(ctx, job)
-}
-
-func hasReason(outcome error, reasons ...string) bool {
-	wait := progress.AsWait(outcome)
-	return wait != nil && slices.Contains(reasons, wait.Reason)
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/omnebula/omnebula/internal/addonref"
+	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/provider"
 	"github.com/omnebula/omnebula/internal/workload"
 )
@@ -39,7 +40,7 @@ func Setup[O Object](ctx context.Context, mgr ctrl.Manager, kind Kind[O], pool *
 		pool: pool, jobs: newRunner(), turns: newTurns(), options: options,
 	}
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []ctrl.Request {
-		return addonref.Requests(ctx, r.cache, kind.NewList(), client.InNamespace(cluster.GetNamespace()))
+		return connection.Requests(ctx, r.cache, kind.NewList(), client.InNamespace(cluster.GetNamespace()))
 	})
 	b := ctrl.NewControllerManagedBy(mgr).
 		For(kind.New()).

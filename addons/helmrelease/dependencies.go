@@ -12,6 +12,7 @@ import (
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/helm"
+	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/workload"
 )
@@ -125,7 +126,7 @@ func (d driver) awaitDependents(ctx context.Context, obj *addonsv1.ClusterHelmRe
 			continue
 		}
 		release := helm.Release{
-			Cluster: cluster, Namespace: dependent.Spec.Namespace, Name: dependent.ReleaseName(), Mark: workload.Mark(dependent, dependent.Spec.OwnerID),
+			Cluster: cluster, Namespace: dependent.Spec.Namespace, Name: dependent.ReleaseName(), Mark: ownership.Label(dependent, dependent.Spec.OwnerID),
 		}
 		exists, err := release.Exists(ctx)
 		if apierrors.IsForbidden(err) {

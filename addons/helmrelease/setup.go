@@ -11,7 +11,6 @@ import (
 
 	"github.com/omnebula/omnebula/addons/fanout"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
-	"github.com/omnebula/omnebula/internal/addonref"
 	"github.com/omnebula/omnebula/internal/chart"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -32,7 +31,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *workload.Pool, options p
 		return err
 	}
 	dependents := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []ctrl.Request {
-		return addonref.Requests(ctx, mgr.GetCache(), &addonsv1.ClusterHelmReleaseList{},
+		return connection.Requests(ctx, mgr.GetCache(), &addonsv1.ClusterHelmReleaseList{},
 			client.InNamespace(changed.GetNamespace()), client.MatchingFields{byDependency: changed.GetName()})
 	})
 	return fanout.Setup(ctx, mgr, fanout.Kind[*addonsv1.ClusterHelmRelease]{

@@ -13,9 +13,9 @@ import (
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/renewal"
-	"github.com/omnebula/omnebula/internal/workload"
 )
 
 func secretKey(export *addonsv1.KubeconfigExport) client.ObjectKey {
@@ -24,7 +24,7 @@ func secretKey(export *addonsv1.KubeconfigExport) client.ObjectKey {
 
 // owns goes by the mark, which survives a move, or else by the owner reference.
 func owns(export *addonsv1.KubeconfigExport, stored *corev1.Secret) bool {
-	return stored.Labels[addonsv1.OwnerLabel] == workload.Mark(export, export.Spec.OwnerID) || metav1.IsControlledBy(stored, export)
+	return stored.Labels[addonsv1.OwnerLabel] == ownership.Label(export, export.Spec.OwnerID) || metav1.IsControlledBy(stored, export)
 }
 
 // readSecret returns the export's Secret, or a new one if the name is free.
@@ -61,7 +61,7 @@ func (r *reconciler) refuseReservedName(ctx context.Context, wanted *corev1.Secr
 // tie marks the Secret and has it follow a move. One that is to outlive the export has no owner reference at any
 // time, since a deletion in the foreground collects dependents without asking us.
 func tie(export *addonsv1.KubeconfigExport, wanted *corev1.Secret) {
-	metav1.SetMetaDataLabel(&wanted.ObjectMeta, addonsv1.OwnerLabel, workload.Mark(export, export.Spec.OwnerID))
+	metav1.SetMetaDataLabel(&wanted.ObjectMeta, addonsv1.OwnerLabel, ownership.Label(export, export.Spec.OwnerID))
 	metav1.SetMetaDataLabel(&wanted.ObjectMeta, clusterv1.ClusterNameLabel, export.Spec.ClusterRef.Name)
 	metav1.SetMetaDataLabel(&wanted.ObjectMeta, connection.MoveLabel, "")
 	disown(export, wanted)

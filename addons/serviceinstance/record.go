@@ -14,13 +14,13 @@ import (
 
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
-	"github.com/omnebula/omnebula/internal/workload"
 )
 
 // observe reads the instance's record and its Cluster. The absence of either is never taken from a cache.
 func (r *reconciler) observe(ctx context.Context, instance *addonsv1.ServiceInstance) (*pass, error) {
-	p := &pass{instance: instance, id: servicerecord.ID(instance), mark: workload.Mark(instance, instance.Spec.OwnerID)}
+	p := &pass{instance: instance, id: servicerecord.ID(instance), mark: ownership.Label(instance, instance.Spec.OwnerID)}
 	if instance.Spec.InstanceID != "" && !p.placed() {
 		p.lost = progress.Waitf(addonsv1.CopiedManifestReason, "spec.instanceID is another instance's; make this one again without ownerID and instanceID")
 		return p, nil

@@ -89,7 +89,7 @@ func placeOf(instance *addonsv1.ServiceInstance) string {
 }
 
 func (r *reconciler) instancesAt(ctx context.Context, place string) []ctrl.Request {
-	return addonref.Requests(ctx, r.cache, &addonsv1.ServiceInstanceList{}, client.MatchingFields{byPlace: place})
+	return connection.Requests(ctx, r.cache, &addonsv1.ServiceInstanceList{}, client.MatchingFields{byPlace: place})
 }
 
 func (r *reconciler) instancesOfPlan(ctx context.Context, plan client.Object) []ctrl.Request {

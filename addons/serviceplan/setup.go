@@ -31,11 +31,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 	}
 	newList := func() client.ObjectList { return &addonsv1.ServicePlanList{} }
 	siblings := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, plan client.Object) []ctrl.Request {
-		return addonref.Requests(ctx, r.cache, newList(), client.InNamespace(plan.GetNamespace()))
+		return connection.Requests(ctx, r.cache, newList(), client.InNamespace(plan.GetNamespace()))
 	})
 	// A plan may name a class of any namespace.
 	all := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request {
-		return addonref.Requests(ctx, r.cache, newList())
+		return connection.Requests(ctx, r.cache, newList())
 	})
 	changed := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	b := ctrl.NewControllerManagedBy(mgr).

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
-	"github.com/omnebula/omnebula/internal/workload"
+	"github.com/omnebula/omnebula/internal/ownership"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // ID returns the instance's $sys.id. Its namespace and name are hashed into it, so no tenant can choose another's.
 func ID(instance *addonsv1.ServiceInstance) string {
-	mark := workload.Mark(instance, instance.Spec.OwnerID)
+	mark := ownership.Label(instance, instance.Spec.OwnerID)
 	return "si-" + mark[strings.IndexByte(mark, '-')+1:][:idDigits]
 }
 

@@ -74,7 +74,7 @@ func (l lease) prove(ctx context.Context, node chami.Node, network string, want 
 	}
 	for _, mac := range macs {
 		err := l.verify(ctx, mac, want)
-		if hasReason(err, infrav1.BootScriptHaltsReason) {
+		if progress.HasReason(err, infrav1.BootScriptHaltsReason) {
 			if served := l.servedInterface(ctx, node, mac, want); served != "" {
 				return progress.Waitf(infrav1.WrongBootInterfaceReason,
 					"node %s may boot from %s, which gets a script that halts: the boot service knows the node only by %s, the last interface that SMD lists; "+

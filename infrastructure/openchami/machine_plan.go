@@ -111,6 +111,6 @@ func showsMark(inventory *chami.Inventory, held holding) bool {
 
 // unsuitable reports whether a machine that has not started its node should rather look for another.
 func unsuitable(outcome error) bool {
-	return hasReason(outcome, infrav1.ClaimLostReason, infrav1.NodeNotInInventoryReason, infrav1.NodeChangedReason,
+	return progress.HasReason(outcome, infrav1.ClaimLostReason, infrav1.NodeNotInInventoryReason, infrav1.NodeChangedReason,
 		infrav1.NodeUnavailableReason, infrav1.ForeignBootEntryReason)
 }

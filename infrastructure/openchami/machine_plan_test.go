@@ -10,6 +10,7 @@ import (
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	chami "github.com/omnebula/omnebula/internal/openchami"
+	"github.com/omnebula/omnebula/internal/progress"
 )
 
 func TestNextStep(t *testing.T) {
@@ -60,7 +61,7 @@ func TestJudgeRelease(t *testing.T) {
 		"it is still a member":              {machine: leaving(infrav1.DisksInUse, controlplanev1.MemberHook), waits: true},
 	} {
 		unwiped, err := judgeRelease(tc.machine, tc.policy)
-		NewWithT(t).Expect([]bool{unwiped, hasReason(err, infrav1.NodeInUseReason)}).To(HaveExactElements(tc.unwiped, tc.waits), why)
+		NewWithT(t).Expect([]bool{unwiped, progress.HasReason(err, infrav1.NodeInUseReason)}).To(HaveExactElements(tc.unwiped, tc.waits), why)
 	}
 }
 
@@ -108,7 +109,7 @@ func TestBootInterfaces(t *testing.T) {
 	} {
 		macs, err := bootInterfaces(chami.Node{Interfaces: tc.nics}, tc.network)
 		NewWithT(t).Expect(macs).To(Equal(tc.want), why)
-		NewWithT(t).Expect(hasReason(err, infrav1.WrongBootInterfaceReason)).To(Equal(tc.want == nil), why)
+		NewWithT(t).Expect(progress.HasReason(err, infrav1.WrongBootInterfaceReason)).To(Equal(tc.want == nil), why)
 	}
 }
 
@@ -129,6 +130,6 @@ func TestRouteBootstrap(t *testing.T) {
 	} {
 		got, err := routeBootstrap(tc.settings, tc.fromOmni, data, tc.format)
 		NewWithT(t).Expect(got).To(Equal(tc.want), why)
-		NewWithT(t).Expect(hasReason(err, infrav1.CloudInitRefusedReason)).To(Equal(got.join == nil && got.cloudInit == nil), why)
+		NewWithT(t).Expect(progress.HasReason(err, infrav1.CloudInitRefusedReason)).To(Equal(got.join == nil && got.cloudInit == nil), why)
 	}
 }

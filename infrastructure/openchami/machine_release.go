@@ -35,7 +35,7 @@ func (r *machineReconciler) stop(ctx context.Context, m *infrav1.OpenCHAMIMachin
 	if m.Annotations[infrav1.PoweredOffAnnotation] != l.xname {
 		err := r.shutDown(ctx, m, l)
 		outOfPatience := unwiped && progress.AsWait(err) != nil && time.Since(l.memory.stoppingSince) > r.timing.PowerPatience
-		if err != nil && !outOfPatience && !hasReason(err, infrav1.ClaimLostReason) {
+		if err != nil && !outOfPatience && !progress.HasReason(err, infrav1.ClaimLostReason) {
 			return reworded(err, fmt.Sprintf("%%s; once you know the node to be off, you can annotate this object with %s=%s", infrav1.PoweredOffAnnotation, l.xname))
 		}
 	}

@@ -46,7 +46,7 @@ func setMachineStatus(m *infrav1.OpenCHAMIMachine, o owners, found finding) {
 
 // reportReady keeps an existing condition while a connection is being opened, so that a restart rewrites nothing.
 func reportReady(obj conditions.Setter, readyReason string, outcome error) {
-	if !hasReason(outcome, shared.ConnectingReason) || !conditions.Has(obj, clusterv1.ReadyCondition) {
+	if !progress.HasReason(outcome, shared.ConnectingReason) || !conditions.Has(obj, clusterv1.ReadyCondition) {
 		progress.Report(obj, clusterv1.ReadyCondition, readyReason, outcome)
 	}
 }

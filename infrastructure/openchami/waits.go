@@ -1,7 +1,6 @@
 package openchami
 
 import (
-	"slices"
 	"time"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
@@ -26,11 +25,6 @@ func explain(action string, err error) error {
 		reason = infrav1.RequestRefusedReason
 	}
 	return progress.Waitf(reason, "%s: %v", action, err)
-}
-
-func hasReason(err error, reasons ...string) bool {
-	wait := progress.AsWait(err)
-	return wait != nil && slices.Contains(reasons, wait.Reason)
 }
 
 // retried is for a wait that no watch would end.

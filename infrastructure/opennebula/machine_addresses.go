@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"path"
 	"slices"
 	"strconv"
 
@@ -20,6 +19,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	one "github.com/omnebula/omnebula/internal/opennebula"
+	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -83,7 +83,7 @@ func newClaim(m *infrav1.OpenNebulaMachine, clusterName string, nic int) *ipamv1
 }
 
 func claimLabels(m *infrav1.OpenNebulaMachine) client.MatchingLabels {
-	return client.MatchingLabels{infrav1.AddressClaimOwnerLabel: "v1-" + path.Base(markOf(m))}
+	return client.MatchingLabels{infrav1.AddressClaimOwnerLabel: ownership.Label(m, m.Spec.OwnerID)}
 }
 
 func (r *machineReconciler) claimsOf(ctx context.Context, m *infrav1.OpenNebulaMachine) ([]ipamv1.IPAddressClaim, error) {

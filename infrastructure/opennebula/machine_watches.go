@@ -60,11 +60,5 @@ func (r *machineReconciler) machinesConcerned(ctx context.Context, conn client.O
 }
 
 func (r *machineReconciler) machinesMatching(ctx context.Context, namespace string, selector client.ListOption) []ctrl.Request {
-	var list infrav1.OpenNebulaMachineList
-	err := r.client.List(ctx, &list, client.InNamespace(namespace), selector, client.UnsafeDisableDeepCopy)
-	requests := make([]ctrl.Request, len(list.Items))
-	for i := range list.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
-	}
-	return connection.OrLog(ctx, requests, err)
+	return connection.Requests(ctx, r.client, &infrav1.OpenNebulaMachineList{}, client.InNamespace(namespace), selector)
 }

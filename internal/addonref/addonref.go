@@ -6,8 +6,6 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,7 +38,7 @@ func Watch[O client.Object](ctx context.Context, mgr ctrl.Manager, b *builder.Bu
 	users := func(kind string) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, source client.Object) []ctrl.Request {
 			key := Source{Kind: kind, Name: source.GetName()}.String()
-			return Requests(ctx, mgr.GetCache(), newList(), client.InNamespace(source.GetNamespace()), client.MatchingFields{bySource: key})
+			return connection.Requests(ctx, mgr.GetCache(), newList(), client.InNamespace(source.GetNamespace()), client.MatchingFields{bySource: key})
 		})
 	}
 	b.WatchesMetadata(&corev1.Secret{}, users(SecretKind)).WatchesMetadata(&corev1.ConfigMap{}, users(ConfigMapKind))
@@ -50,19 +48,6 @@ func Watch[O client.Object](ctx context.Context, mgr ctrl.Manager, b *builder.Bu
 		}
 		return keys
 	})
-}
-
-// Requests returns a request for each object in a cache that the options pick, for an event handler.
-func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, options ...client.ListOption) []ctrl.Request {
-	var requests []ctrl.Request
-	err := cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
-			return nil
-		})
-	}
-	return connection.OrLog(ctx, requests, err)
 }
 
 // LabelForMove makes those of the sources that exist follow a move.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +27,19 @@ func (p *Pool[S]) Source(toRequests MapFunc) source.Source {
 		})
 		return nil
 	})
+}
+
+// Requests returns a request for each object in a cache that the options pick, for an event handler.
+func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, options ...client.ListOption) []ctrl.Request {
+	var requests []ctrl.Request
+	err := cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	if err == nil {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
+			return nil
+		})
+	}
+	return OrLog(ctx, requests, err)
 }
 
 // Users returns the objects of a list's kind that name the connection.

@@ -27,6 +27,11 @@ func Mark(owner metav1.Object, id string) string {
 	return markPrefix + hex.EncodeToString(sum[:])
 }
 
+// Label returns the object's mark in the form of a Kubernetes label value.
+func Label(owner metav1.Object, id string) string {
+	return "v1-" + strings.TrimPrefix(Mark(owner, id), markPrefix)
+}
+
 // IsMark reports whether s is the mark of any Omnebula object.
 func IsMark(s string) bool {
 	return strings.HasPrefix(s, markPrefix)

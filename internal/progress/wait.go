@@ -4,6 +4,7 @@ package progress
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,6 +42,12 @@ func AsWait(err error) *Wait {
 	var wait *Wait
 	errors.As(err, &wait)
 	return wait
+}
+
+// HasReason reports whether err is a Wait with one of the reasons.
+func HasReason(err error, reasons ...string) bool {
+	wait := AsWait(err)
+	return wait != nil && slices.Contains(reasons, wait.Reason)
 }
 
 // IgnoreWait returns nil for a Wait, and any other error as it is.

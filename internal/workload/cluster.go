@@ -3,12 +3,10 @@ package workload
 
 import (
 	"errors"
-	"path"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -16,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/version"
 )
 
@@ -34,11 +31,6 @@ type Cluster struct {
 	Discovery discovery.DiscoveryInterface
 	// Mapper looks again when it meets a kind that it does not know.
 	Mapper meta.RESTMapper
-}
-
-// Mark returns the object's ownership mark in the form of a label value.
-func Mark(owner metav1.Object, id string) string {
-	return "v1-" + path.Base(ownership.Mark(owner, id))
 }
 
 // NewScheme returns the kinds that a Cluster's client knows.
