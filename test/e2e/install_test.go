@@ -84,7 +84,7 @@ var _ = Describe("Installing with clusterctl from dist/", Ordered, func() {
 	})
 
 	It("gives an add-on provider that works with no Omni kind installed", func(ctx SpecContext) {
-		initialize(ctx, "--addon", release.Name)
+		initialize(ctx, "--addon", release.Name, "--bootstrap", "-", "--control-plane", "-")
 		export := &addonsv1.KubeconfigExport{ObjectMeta: metav1.ObjectMeta{Namespace: empty.NewNamespace(ctx, "export"), Name: "early"}}
 		export.Spec.ClusterRef.Name, export.Spec.TargetSecretRef.Name, export.Spec.ServiceAccount.User = "absent", "early", "someone"
 		export.Spec.ServiceAccount.Groups = []addonsv1.SubjectName{"readers"}
