@@ -2,8 +2,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -56,42 +54,4 @@ func newVersion() *cobra.Command {
 		return printf(cmd, "omnebula %s\n", version.Get())
 	}
 	return cmd
-}
-
-// outputFormat is the value of --output.
-type outputFormat string
-
-const (
-	textOutput outputFormat = "text"
-	jsonOutput outputFormat = "json"
-)
-
-func (f *outputFormat) String() string { return string(*f) }
-func (f *outputFormat) Type() string   { return "format" }
-
-func (f *outputFormat) Set(value string) error {
-	if value != string(textOutput) && value != string(jsonOutput) {
-		return errors.New("choose text or json")
-	}
-	*f = outputFormat(value)
-	return nil
-}
-
-func addOutputFlag(cmd *cobra.Command) *outputFormat {
-	format := textOutput
-	cmd.Flags().VarP(&format, "output", "o", "text or json")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output",
-		cobra.FixedCompletions([]string{string(textOutput), string(jsonOutput)}, cobra.ShellCompDirectiveNoFileComp)))
-	return &format
-}
-
-func printf(cmd *cobra.Command, format string, args ...any) error {
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), format, args...)
-	return err
-}
-
-func printJSON(cmd *cobra.Command, value any) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/doctor"
+	"github.com/omnebula/omnebula/internal/kube"
 	"github.com/omnebula/omnebula/internal/manifest"
 	"github.com/omnebula/omnebula/internal/offline"
 	"github.com/omnebula/omnebula/internal/scaffold"
@@ -25,10 +22,9 @@ import (
 const managementClusterTimeout = 30 * time.Second
 
 type doctorFlags struct {
-	paths                          []string
-	kubeconfig, context, namespace string
-	allNamespaces                  bool
-	format                         *outputFormat
+	paths  []string
+	target *targetFlags
+	format *outputFormat
 }
 
 func newDoctor() *cobra.Command {
@@ -44,19 +40,16 @@ ONE_XMLRPC, OPENCHAMI_URL or OMNI_ENDPOINT is the connection's endpoint.
 Exit code: 0 nothing failed, 1 a check failed, 2 invalid manifests or could not check.`,
 		Example: "  omnebula doctor -f clusters/prod\n  omnebula doctor --context management -n prod -o json",
 	}
-	flags := doctorFlags{format: addOutputFlag(cmd)}
+	flags := doctorFlags{format: addOutputFlag(cmd), target: addTargetFlags(cmd).withAllNamespaces(cmd)}
 	cmd.Flags().StringArrayVarP(&flags.paths, "filename", "f", nil, "a file, a directory (read to any depth), or - for standard input; can be repeated")
-	cmd.Flags().StringVar(&flags.kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig (default: as kubectl)")
-	cmd.Flags().StringVar(&flags.context, "context", "", "the kubeconfig's context")
-	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "", "the namespace to check; with -f, that of objects that name none")
-	cmd.Flags().BoolVarP(&flags.allNamespaces, "all-namespaces", "A", false, "check every namespace of the management cluster")
+	cmd.Flag("namespace").Usage = "the namespace to check; with -f, that of objects that name none"
 	usage := func(cmd *cobra.Command, err error) error { return exitError{exitTrouble, usageError(cmd, err)} }
 	cmd.SetFlagErrorFunc(usage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) > 0:
 			return usage(cmd, errors.New("name each file or directory with -f"))
-		case len(flags.paths) > 0 && (flags.kubeconfig != "" || flags.context != "" || flags.allNamespaces):
+		case len(flags.paths) > 0 && (flags.target.Target != kube.Target{} || flags.target.allNamespaces):
 			return usage(cmd, errors.New("check either manifests (-f) or a management cluster (--kubeconfig, --context, -A)"))
 		}
 		report, err := flags.run(cmd)
@@ -99,7 +92,7 @@ func (f *doctorFlags) run(cmd *cobra.Command) (*doctor.Report, error) {
 }
 
 func (f *doctorFlags) readManifests(cmd *cobra.Command) (objects *doctor.Objects, place string, err error) {
-	namespace := cmp.Or(f.namespace, "default")
+	namespace := cmp.Or(f.target.namespace, "default")
 	documents, problems := manifest.Read(scaffold.WithSecrets(f.paths), cmd.InOrStdin())
 	checked, err := offline.Load(cmd.Context(), documents, offline.Options{Namespace: namespace, Incomplete: len(problems) > 0})
 	if err == nil {
@@ -112,37 +105,22 @@ func (f *doctorFlags) readManifests(cmd *cobra.Command) (objects *doctor.Objects
 }
 
 func (f *doctorFlags) readCluster(cmd *cobra.Command) (objects *doctor.Objects, place string, err error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
-	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("name manifests with -f, or a management cluster with --kubeconfig")
+	config, err := f.target.RESTConfig()
+	if err != nil {
+		return nil, "", fmt.Errorf("%w: name manifests with -f, or a management cluster with --kubeconfig", err)
 	}
+	namespace, err := f.target.chosenNamespace()
 	if err != nil {
 		return nil, "", err
 	}
-	namespace, _, err := loader.Namespace()
-	if err != nil {
-		return nil, "", err
-	}
-	namespace = cmp.Or(f.namespace, namespace)
-	if place = "namespace " + namespace; f.allNamespaces {
-		namespace, place = "", "any namespace"
-	}
-	config.Timeout, config.WarningHandlerWithContext = managementClusterTimeout, rest.NoWarnings{}
+	config.Timeout = managementClusterTimeout
 	c, err := client.New(config, client.Options{})
 	if err == nil {
 		objects, err = doctor.FromCluster(cmd.Context(), c, namespace)
 	}
-	return objects, place, err
+	return objects, placeOf(namespace), err
 }
 
 func fallbackFrom(endpoint, credential string) doctor.Fallback {
 	return doctor.Fallback{Endpoint: connection.CleanText(os.Getenv(endpoint)), Credential: os.Getenv(credential), Source: endpoint + " and " + credential}
-}
-
-func wantsColor(out io.Writer) bool {
-	file, isFile := out.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

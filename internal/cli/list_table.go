@@ -7,19 +7,14 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/yaml"
 
 	"github.com/omnebula/omnebula/internal/record"
 )
 
 var listFormats = []string{"text", "wide", "json", "yaml"}
-
-// widestCell keeps one long value from pushing every row off the screen.
-const widestCell = 63
 
 type listColumn struct {
 	title string
@@ -64,13 +59,6 @@ func (c listedCluster) sizeOf(role record.Role) string {
 		}
 	}
 	return strconv.FormatInt(size, 10)
-}
-
-func ageOf(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return duration.HumanDuration(max(time.Since(t), 0))
 }
 
 func printClusters(cmd *cobra.Command, clusters []listedCluster, format, place string) error {

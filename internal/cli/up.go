@@ -54,8 +54,8 @@ again to carry on, or add --abort to remove what was made.`,
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a file, a directory (read to any depth), or - for standard input; can be repeated")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", `the namespace of a Cluster that names none (default "default")`)
 	flags.StringVar(&f.seed, "seed", "", "local, kubeconfig (an existing management cluster) or vm (default: that of an unfinished run, else local)")
-	flags.StringVar(&f.existing.Kubeconfig, "kubeconfig", "", "with --seed kubeconfig, the management cluster's (default: as kubectl)")
-	flags.StringVar(&f.existing.Context, "context", "", "the kubeconfig's context")
+	addKubeconfigFlags(cmd, &f.existing)
+	cmd.Flag("kubeconfig").Usage = "with --seed kubeconfig, the management cluster's (default: as kubectl)"
 	flags.StringVar(&f.options.KubeconfigPath, "write-kubeconfig", "", "where to write the new cluster's kubeconfig; another's file is never replaced")
 	flags.BoolVar(&f.options.NoPivot, "no-pivot", false, "stop once the cluster is ready, and leave its objects in the seed")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Hour, "how long to wait in all; 0 is for ever")

@@ -3,13 +3,9 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/omnebula/omnebula/internal/up"
 )
@@ -33,12 +29,8 @@ type phasePrinter struct {
 
 func newPhasePrinter(out io.Writer) *phasePrinter {
 	return &phasePrinter{out: out, now: time.Now, start: time.Now(), width: func() int {
-		file, isFile := out.(*os.File)
-		if !isFile || os.Getenv("TERM") == "dumb" {
-			return 0
-		}
-		width, _, _ := term.GetSize(int(file.Fd())) // It is 0 unless the file is a terminal.
-		return max(width, 0)
+		width, _ := terminalSize(out)
+		return width
 	}}
 }
 
@@ -158,14 +150,4 @@ func shorten(text string) string {
 		return string(runes[:half]) + " ... " + string(runes[len(runes)-half:])
 	}
 	return text
-}
-
-// printable keeps a back end's words from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
