@@ -19,8 +19,12 @@ import (
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/provider"
+	"github.com/omnebula/omnebula/internal/secretrole"
 	"github.com/omnebula/omnebula/internal/workload"
 )
+
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=list;watch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles,resourceNames=omnebula-service-passwords,verbs=update
 
 // AddToScheme registers the kinds that the provider reads and writes.
 func AddToScheme(scheme *runtime.Scheme) error {
@@ -45,5 +49,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		kubeconfigexport.Setup(ctx, mgr, options),
 		serviceplan.Setup(ctx, mgr, options),
 		serviceinstance.Setup(ctx, mgr, pool, options),
+		secretrole.ServicePasswords.Setup(mgr, options),
 	)
 }

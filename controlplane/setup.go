@@ -18,11 +18,14 @@ import (
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/provider"
+	"github.com/omnebula/omnebula/internal/secretrole"
 )
 
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=omniconnections,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=omniconnections/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=list;watch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles,resourceNames=omnebula-kubeconfigs,verbs=update
 
 // AddToScheme registers the kinds that the provider reads and writes.
 func AddToScheme(scheme *runtime.Scheme) error {
@@ -45,5 +48,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		pool.Manage(mgr),
 		pool.Guard(mgr, &controlplanev1.OmniControlPlane{}, func() client.ObjectList { return &controlplanev1.OmniControlPlaneList{} }),
 		omnicontrolplane.Setup(ctx, mgr, pool, options),
+		secretrole.Kubeconfigs.Setup(mgr, options),
 	)
 }

@@ -118,3 +118,18 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - roles
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - omnebula-kubeconfigs
+  resources:
+  - roles
+  verbs:
+  - update
