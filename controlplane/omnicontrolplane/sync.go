@@ -32,7 +32,7 @@ func (r *reconciler) syncTemplate(ctx context.Context, p *pass, session *omni.Se
 	if p.sources.unread != nil {
 		return p.sources.unread
 	}
-	template, err := omnitemplate.Render(templateInput(p, session))
+	template, err := omnitemplate.Render(r.withGenerated(ctx, p, session, templateInput(p, session)))
 	var desired []resource.Resource
 	if err == nil {
 		desired, err = r.memoryOf(p.controlPlane).resourcesOf(template)

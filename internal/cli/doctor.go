@@ -99,6 +99,9 @@ func (f *doctorFlags) readManifests(cmd *cobra.Command) (objects *doctor.Objects
 		err = append(problems, checked.Problems...).Err()
 	}
 	if err == nil {
+		documents, err = checked.Expanded()
+	}
+	if err == nil {
 		objects, err = doctor.FromDocuments(documents, namespace)
 	}
 	return objects, strings.Join(f.paths, ", "), err

@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/topology"
 )
 
 // pool is a number of alike machines.
@@ -78,7 +79,7 @@ type surge struct {
 func (o *Objects) poolsOf(report *Report, cluster *clusterv1.Cluster) []pool {
 	found := report.About(subjectOf(clusterKind.Kind, cluster))
 	if cluster.Spec.Topology.IsDefined() && !cluster.Spec.ControlPlaneRef.IsDefined() {
-		found.Skipf(ObjectsCheck, "only Cluster API can expand its topology; check it in the management cluster")
+		found.Skipf(ObjectsCheck, "its topology is not expanded; pass its ClusterClass and templates too, or check it in the management cluster")
 	}
 	common := pool{namespace: cluster.Namespace, cluster: cluster}
 	if ref := cluster.Spec.InfrastructureRef; ref.Kind == oneClusterKind.Kind {
@@ -131,7 +132,7 @@ func (o *Objects) controlPlanePool(p pool, c *controlPlane) pool {
 	p.source = cmp.Or(c.Spec.MachineTemplate.Spec, c.Spec.MachineTemplate.machineSource).InfrastructureRef
 	p.replicas = ptr.Deref(c.Spec.Replicas, 1)
 	p.headroom = surgeOf(cmp.Or(rollout.MaxSurge, rollout.Strategy.RollingUpdate.MaxSurge, c.Spec.RolloutStrategy.RollingUpdate.MaxSurge), p.replicas)
-	return o.countMade(p, regexp.QuoteMeta(c.Name)+randomSuffix, func(m *clusterv1.Machine) bool {
+	return o.countMade(p, topology.NamePattern(c.Name)+randomSuffix, func(m *clusterv1.Machine) bool {
 		return metav1.HasLabel(m.ObjectMeta, clusterv1.MachineControlPlaneLabel)
 	})
 }
@@ -153,7 +154,7 @@ func (o *Objects) deploymentPool(p pool, deployment *clusterv1.MachineDeployment
 	if rollout := deployment.Spec.Rollout.Strategy; rollout.Type != clusterv1.OnDeleteMachineDeploymentStrategyType {
 		p.headroom += surgeOf(rollout.RollingUpdate.MaxSurge, largest)
 	}
-	return o.countMade(p, regexp.QuoteMeta(deployment.Name)+randomSuffix+randomSuffix, func(m *clusterv1.Machine) bool {
+	return o.countMade(p, topology.NamePattern(deployment.Name)+randomSuffix+randomSuffix, func(m *clusterv1.Machine) bool {
 		return m.Labels[clusterv1.MachineDeploymentNameLabel] == deployment.Name
 	})
 }

@@ -24,31 +24,29 @@ type Cluster struct {
 	cluster      *clusterv1.Cluster
 	controlPlane *controlplanev1.OmniControlPlane
 	pools        []*pool
+	// class is nil unless the cluster's objects were generated from its topology.
+	class *clusterv1.ClusterClass
 	// known has stand-ins for the Secrets that the manifests lack, and hidden for all Secrets.
 	known, hidden omnitemplate.Values
 }
 
-const topologyStatement = "it has a topology, which only Cluster API can expand. Checked: the fields of the Cluster, and of its " +
-	"ClusterClass and templates if they are here. Not checked: variables, the class's patches, and the Omni template. " +
-	"To check or render those, pass the objects that Cluster API made from it"
+func (m *Manifests) isChosen(cluster *object) bool {
+	return slices.Contains([]string{"", cluster.Name, cluster.key.namespace + "/" + cluster.Name}, m.options.Cluster)
+}
 
 func (m *Manifests) findClusters() {
 	for o, cluster := range each[*clusterv1.Cluster](m) {
-		name := o.key.namespace + "/" + o.Name
-		if !slices.Contains([]string{"", o.Name, name}, m.options.Cluster) {
+		if !m.isChosen(o) {
 			continue
 		}
-		ref := cluster.Spec.ControlPlaneRef
-		if cluster.Spec.Topology.IsDefined() && !ref.IsDefined() {
-			m.cannotRender(o, "spec.topology", topologyStatement)
-		}
+		name, ref := o.key.namespace+"/"+o.Name, cluster.Spec.ControlPlaneRef
 		source, controlPlane := find[*controlplanev1.OmniControlPlane](m, ref.GroupKind(), o.key.namespace, ref.Name)
 		if source == nil || source.faulty {
 			continue
 		}
 		c := &Cluster{
 			Name: name, OmniName: cmp.Or(controlPlane.Spec.OmniClusterName, omnitemplate.ClusterName(cluster.Namespace, cluster.Name)),
-			Connection: m.connectionOf(controlPlane), cluster: cluster, controlPlane: controlPlane,
+			Connection: m.connectionOf(controlPlane), cluster: cluster, class: o.class, controlPlane: controlPlane,
 			known: m.valuesWithStandIns(cluster.Namespace, false), hidden: m.valuesWithStandIns(cluster.Namespace, true),
 		}
 		if m.findPools(c, source) {

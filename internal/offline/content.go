@@ -82,10 +82,19 @@ const (
 		"spec: {template: {spec: {containers: [{name: " + hiddenMark + "}]}}}\n"
 )
 
+type standInKey struct {
+	namespace string
+	all       bool
+}
+
 // valuesWithStandIns replaces the content of Secrets that the manifests lack, or of all of them, with something
 // that is valid in its place. What is hidden thus never reaches the renderer, in whatever form it would write it.
 func (m *Manifests) valuesWithStandIns(namespace string, all bool) omnitemplate.Values {
+	if values, done := m.standIns[standInKey{namespace, all}]; done {
+		return values
+	}
 	actual, values := m.values(namespace), omnitemplate.Values{}
+	m.standIns[standInKey{namespace, all}] = values
 	for source, data := range actual {
 		if !all || source.Kind != omnitemplate.SecretKind {
 			values[source] = data

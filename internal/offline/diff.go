@@ -37,7 +37,7 @@ func (c *Cluster) Diff(ctx context.Context, remote Lister, showSecrets bool) (Re
 	if err != nil {
 		return Report{}, err
 	}
-	d := &differ{Cluster: c, actual: actual, now: time.Now(), showSecrets: showSecrets, texts: map[resource.Resource]string{}}
+	d := &differ{Cluster: c.withLiveNames(actual), actual: actual, now: time.Now(), showSecrets: showSecrets, texts: map[resource.Resource]string{}}
 	d.report = Report{Cluster: c.Name, OmniCluster: c.OmniName}
 	err = d.run()
 	return d.report, err

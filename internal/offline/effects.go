@@ -19,6 +19,9 @@ func (d *differ) planEffects(changes []omnitemplate.Change) {
 			continue
 		}
 		was, will := d.stateOf(m, d.actual), d.stateOf(m, after)
+		if m.pool.heldBack {
+			will.kubernetes = was.kubernetes
+		}
 		reboots := reasons(
 			differs(was.talos, will.talos, "Talos "+was.talos+" -> "+will.talos),
 			differs(was.extensions, will.extensions, "system extensions"),

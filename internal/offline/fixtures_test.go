@@ -141,8 +141,13 @@ func render(t *testing.T, text string, showSecrets bool) string {
 // omniWith returns an Omni that holds the cluster of the manifests, with real IDs for the placeholders.
 func omniWith(t *testing.T, text string, adjust ...func(resource.Resource)) state.CoreState {
 	t.Helper()
+	return omniWithTemplate(t, render(t, text, true), adjust...)
+}
+
+func omniWithTemplate(t *testing.T, template string, adjust ...func(resource.Resource)) state.CoreState {
+	t.Helper()
 	g := NewWithT(t)
-	template := strings.ReplaceAll(render(t, text, true), "00000000-0000-0000-0000-", "dddddddd-0000-4000-8000-")
+	template = strings.ReplaceAll(template, "00000000-0000-0000-0000-", "dddddddd-0000-4000-8000-")
 	resources, err := omnitemplate.Template(template).Resources()
 	g.Expect(err).NotTo(HaveOccurred())
 	remote := namespaced.NewState(inmem.Build)

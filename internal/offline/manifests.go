@@ -9,6 +9,7 @@ import (
 	"iter"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/manifest"
@@ -41,6 +42,7 @@ type Manifests struct {
 	objects           []*object
 	byKey             map[key]*object
 	valuesByNamespace map[string]omnitemplate.Values
+	standIns          map[standInKey]omnitemplate.Values
 }
 
 type key struct {
@@ -60,11 +62,25 @@ type object struct {
 	value client.Object
 	// faulty is true once an error has been reported, so that none follows from it.
 	faulty bool
+	// maker is set if the object is generated from a topology, and class if it is a Cluster that has been expanded.
+	maker *maker
+	class *clusterv1.ClusterClass
 }
 
-// Load checks documents one by one, then the references between them, each cluster's template, and the add-ons.
+// At returns the position of a field. For a generated object that is the place in the topology which it comes from.
+func (o *object) At(path string) manifest.Position {
+	if o.maker != nil {
+		return o.maker.cluster.At(o.maker.path)
+	}
+	return o.Document.At(path)
+}
+
+// Load checks documents one by one, then the references between them, topologies, each cluster's template, and the add-ons.
 func Load(ctx context.Context, documents []manifest.Document, options Options) (*Manifests, error) {
-	m := &Manifests{options: options, byKey: map[key]*object{}, valuesByNamespace: map[string]omnitemplate.Values{}}
+	m := &Manifests{
+		options: options, byKey: map[key]*object{},
+		valuesByNamespace: map[string]omnitemplate.Values{}, standIns: map[standInKey]omnitemplate.Values{},
+	}
 	known, err := knownKinds()
 	if err != nil {
 		return nil, err
@@ -82,15 +98,22 @@ func Load(ctx context.Context, documents []manifest.Document, options Options) (
 		}
 		m.index(o)
 	}
-	for _, o := range m.objects {
-		if !options.Incomplete {
-			m.checkReferences(o)
-		}
-		m.checkContent(o)
+	m.checkInContext(m.objects)
+	if err := m.expandTopologies(ctx, known); err != nil {
+		return nil, err
 	}
 	m.findClusters()
 	m.checkAddons()
 	return m, nil
+}
+
+func (m *Manifests) checkInContext(objects []*object) {
+	for _, o := range objects {
+		if !m.options.Incomplete {
+			m.checkReferences(o)
+		}
+		m.checkContent(o)
+	}
 }
 
 func (m *Manifests) index(o *object) {
@@ -120,7 +143,11 @@ func (m *Manifests) cannotRender(o *object, path, format string, args ...any) {
 
 func (m *Manifests) report(o *object, problems ...manifest.Problem) {
 	for _, problem := range problems {
-		if o.Kind != "" && o.Name != "" {
+		switch {
+		case o.maker != nil:
+			problem.Position = o.At("")
+			problem.Message = fmt.Sprintf("Cluster %s: its %s: %s", o.maker.cluster.Name, o.Kind, problem.Message)
+		case o.Kind != "" && o.Name != "":
 			problem.Message = fmt.Sprintf("%s %s: %s", o.Kind, o.Name, problem.Message)
 		}
 		m.Problems, o.faulty = append(m.Problems, problem), o.faulty || !problem.Warning

@@ -62,7 +62,7 @@ func (d *differ) poolOf(m *member) *pool {
 		if p.set == m.set {
 			score += 2
 		}
-		if p.mayHaveNamed(m.name) {
+		if p.mayHaveNamed(m) {
 			score++
 		}
 		if score > bestScore {
@@ -80,8 +80,11 @@ func (p *pool) listedAs(name string) *listedMachine {
 }
 
 // mayHaveNamed knows that a MachineSet adds one random part to its name, and a MachineDeployment two.
-func (p *pool) mayHaveNamed(machine string) bool {
-	random, found := strings.CutPrefix(machine, p.source.Name+"-")
+func (p *pool) mayHaveNamed(m *member) bool {
+	if p.source.maker != nil {
+		return p.mayHaveGenerated(m)
+	}
+	random, found := strings.CutPrefix(m.name, p.source.Name+"-")
 	return found && (strings.Count(random, "-") == 1) == (p.source.Kind == "MachineDeployment") && strings.Count(random, "-") <= 1
 }
 
@@ -110,7 +113,7 @@ func (d *differ) planMachines() []omnitemplate.Node {
 	}
 	for _, m := range d.members {
 		if m.pool == nil {
-			d.affect(Remove, m.String(), "nothing in the manifests asks for it; it goes if its objects are pruned")
+			d.affect(Remove, m.String(), d.whyUnwanted(m))
 		}
 	}
 	return nodes
@@ -151,7 +154,7 @@ func (d *differ) planReplacement(m *member) {
 	case m.record.Origin == provenance.Origin{}:
 		d.notef("Omni has no record of what %s was made from, so whether it would be replaced is not known.", m)
 	default:
-		reason = m.record.Outdated(p.origin)
+		reason = m.record.Outdated(d.wantedOrigin(m))
 	}
 	if m.replaced = reason != ""; m.replaced {
 		d.affect(Replace, m.String(), reason)
@@ -177,4 +180,9 @@ func (d *differ) nodeOf(m *member) omnitemplate.Node {
 	return node
 }
 
-func (p *pool) String() string { return p.source.Kind + " " + p.source.Name }
+func (p *pool) String() string {
+	if p.source.maker != nil {
+		return p.generatedName()
+	}
+	return p.source.Kind + " " + p.source.Name
+}

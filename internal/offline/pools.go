@@ -33,6 +33,8 @@ type pool struct {
 	rolloutAfter metav1.Time
 	// listed are those of its Machines that are in the manifests themselves.
 	listed []listedMachine
+	// heldBack says that a topology's node group keeps its version, and foreign that a template is another provider's.
+	heldBack, foreign bool
 }
 
 // blueprint is what a machine gets from its bootstrap configuration and its infrastructure.
@@ -91,6 +93,9 @@ func (m *Manifests) findPools(c *Cluster, controlPlane *object) (complete bool) 
 			p := f.poolOf(o, machine)
 			p.listed = append(p.listed, listedMachine{f.blueprintOf(machine.Spec), machine.Name})
 		}
+	}
+	for _, p := range c.pools {
+		f.describeGenerated(p)
 	}
 	return !f.incomplete
 }

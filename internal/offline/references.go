@@ -14,6 +14,7 @@ import (
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/manifest"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 )
 
@@ -123,7 +124,7 @@ func (m *Manifests) requireConnection(o *object, path, name string) {
 	}
 	if !m.options.ForTemplate {
 		m.require(o, path, wanted.kind, name)
-	} else if m.byKey[wanted] == nil {
+	} else if m.byKey[wanted] == nil && (o.maker == nil || !m.hasReported(wanted)) {
 		m.warningf(o, path, "%s: %s", path, m.missing(wanted))
 	}
 }
@@ -131,6 +132,7 @@ func (m *Manifests) requireConnection(o *object, path, name string) {
 func (m *Manifests) requireValue(o *object, path string, kind schema.GroupKind, name string, valueKeys ...string) {
 	wanted := key{kind, o.key.namespace, name}
 	switch source := m.byKey[wanted]; {
+	case source == nil && kind == secretKind && o.maker != nil && m.hasReported(wanted):
 	case source == nil && kind == secretKind:
 		m.warningf(o, path, "%s: %s, so its content is not checked", path, m.missing(wanted))
 	case source == nil:
@@ -143,6 +145,11 @@ func (m *Manifests) requireValue(o *object, path string, kind schema.GroupKind, 
 			}
 		}
 	}
+}
+
+// hasReported keeps each cluster of a class from repeating a warning about the class's template.
+func (m *Manifests) hasReported(absent key) bool {
+	return slices.ContainsFunc(m.Problems, func(p manifest.Problem) bool { return strings.Contains(p.Message, absent.String()+" is not") })
 }
 
 // missing says what is not there, and points to an object that may have been meant.

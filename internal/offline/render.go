@@ -12,6 +12,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
+	"github.com/omnebula/omnebula/internal/topology"
 )
 
 // placeholderPrefix begins the ID of a machine that does not exist yet, or that has yet to be chosen.
@@ -36,6 +37,9 @@ func (c *Cluster) Render(showSecrets bool) (string, error) {
 	}
 	if slices.ContainsFunc(nodes, func(node omnitemplate.Node) bool { return isPlaceholder(node.ID) }) {
 		head += "# An ID that begins with " + placeholderPrefix + " stands for a machine that has yet to be made or chosen.\n"
+	}
+	if c.class != nil && strings.Contains(string(template), topology.Random) {
+		head += "# In a name, " + topology.Random + " stands for letters that Cluster API draws when it expands the topology.\n"
 	}
 	if strings.Contains(string(template), hiddenMark) {
 		head += "# What is marked " + hiddenMark + " stands for a Secret. --show-secrets prints those that are in the manifests.\n"

@@ -39,7 +39,7 @@ func TestProblemsNameFileLineAndCause(t *testing.T) {
 		"whole template":         {edit(prod, "# control plane", "workerSets: [{name: a, omniName: x}, {name: b, omniName: x}]"), []string{"OmniControlPlane prod: "}},
 		"topology": {
 			v1beta2 + "kind: Cluster\nmetadata: {name: c}\nspec:\n  topology: {classRef: {name: x}, version: v1.34.3}",
-			[]string{"f:5: warning: Cluster c: it has a topology"},
+			[]string{"f:5: warning: Cluster c: ClusterClass default/x is not in the manifests"},
 		},
 		"every bad patch": {
 			edit(prod, "env:", "evn:", "sysctls:", "sysctl:", "install: {disk: /dev/vda}", "patches: [{name: p, inline: {cluster: {secret: x}}}]"),

@@ -38,6 +38,11 @@ func WorkerSet(deployment string) string {
 	return omnires.DefaultWorkersIDSuffix + "_" + withoutDots(deployment)
 }
 
+// DeploymentOfSet is the reverse of WorkerSet.
+func DeploymentOfSet(set string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(set, omnires.DefaultWorkersIDSuffix+"_"), "__", ".")
+}
+
 // SetID returns the ID of a cluster's set.
 func SetID(cluster, set string) string {
 	return omnires.AdditionalWorkersResourceID(cluster, set)

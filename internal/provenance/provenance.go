@@ -39,6 +39,8 @@ type Origin struct {
 	Bootstrap     string `json:"bootstrap,omitempty"`
 	Version       string `json:"version,omitempty"`
 	FailureDomain string `json:"failureDomain,omitempty"`
+	// Generated is set for the machines of a topology.
+	Generated *Generated `json:"generated,omitempty"`
 }
 
 // OfControlPlane returns the origin of a control plane's new machines.
@@ -66,6 +68,8 @@ func OfWorkers(template clusterv1.MachineTemplateSpec) Origin {
 // Outdated says why a machine of this origin must give way to one of another, or returns "".
 func (o Origin) Outdated(wanted Origin) string {
 	switch {
+	case o.Generated != nil && wanted.Generated != nil:
+		return o.outdatedContent(wanted)
 	case o.Infrastructure != wanted.Infrastructure:
 		return fmt.Sprintf("made from %s, not from %s", o.Infrastructure, wanted.Infrastructure)
 	case o.Bootstrap != wanted.Bootstrap && strings.HasPrefix(wanted.Bootstrap, digestPrefix):

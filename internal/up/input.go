@@ -22,7 +22,9 @@ type Input struct {
 	// Warnings are what may well be right.
 	Warnings manifest.Problems
 
-	// omni is nil unless the manifests spell out an OmniControlPlane.
+	// expanded has what Cluster API makes of a topology as well.
+	expanded []manifest.Document
+	// omni is nil unless that has an OmniControlPlane.
 	omni *offline.Cluster
 }
 
@@ -45,7 +47,8 @@ func Load(ctx context.Context, documents []manifest.Document, namespace string) 
 	if len(checked.Clusters) > 0 {
 		in.omni = checked.Clusters[0]
 	}
-	return in, nil
+	in.expanded, err = checked.Expanded()
+	return in, err
 }
 
 // ClusterIn names the one Cluster of manifests, which need not be valid otherwise.

@@ -43,7 +43,7 @@ func (w *workflow) lookInOmni(ctx context.Context) (exists bool, uuid string, er
 // checkNameFree keeps a run that knows nothing of an earlier one from making machines that could never join.
 func (w *workflow) checkNameFree(ctx context.Context) error {
 	if w.Input.omni == nil {
-		// The manifests do not say how to ask Omni, as with a ClusterClass.
+		// The manifests do not say how to ask Omni, as with another provider's control plane.
 		if w.journal.ClusterUUID != "" {
 			return fmt.Errorf("the seed no longer holds cluster %s, which may have been moved: if it is gone, run `omnebula up --abort` first", w.clusterKey())
 		}
@@ -80,7 +80,7 @@ func (w *workflow) issueKubeconfig(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer c.Close()
-	lifetime := time.Duration(omniControlPlaneIn(w.Input.Documents).Spec.Kubeconfig.LifetimeSeconds) * time.Second
+	lifetime := time.Duration(omniControlPlaneIn(w.Input.expanded).Spec.Kubeconfig.LifetimeSeconds) * time.Second
 	issued, err := (&omni.Session{Client: c, CA: cluster.Connection.CA}).IssueKubeconfig(ctx, omni.KubeconfigRequest{
 		Cluster: cluster.OmniName, User: tokenUser, Groups: []string{"system:masters"}, Lifetime: cmp.Or(lifetime, defaultTokenLifetime),
 	})
