@@ -20,7 +20,7 @@ spec:
   variables:
     - name: open
       expression: >-
-        ['omnebula.cluster.x-k8s.io/description', 'omnebula.cluster.x-k8s.io/protected', 'omnebula.cluster.x-k8s.io/allow-removal']
+        ['description', 'protected', 'recover', 'retry', 'allow-removal'].map(name, 'omnebula.cluster.x-k8s.io/' + name)
     - name: before
       expression: "oldObject == null ? dyn({}) : oldObject.metadata"
     - name: after

@@ -71,6 +71,8 @@ spec:
 			{"exchange a group", groups("{name: b, class: large}"), ""},
 			{"remove the last group", "spec: {topology: {workers: null}}", ""},
 			{"protect", `metadata: {labels: {omnebula.cluster.x-k8s.io/protected: "true"}}`, ""},
+			{"recover", "metadata: {annotations: {omnebula.cluster.x-k8s.io/recover: a, omnebula.cluster.x-k8s.io/retry: b}}", ""},
+			{"write history", "metadata: {annotations: {omnebula.cluster.x-k8s.io/history: a}}", "history"},
 			{"undo the administrator's setting", groups("{name: a, class: small}"), "field healthCheck"},
 			{"leave the topology", "spec: {topology: null}", "keeps it"},
 			{"change the class", "spec: {topology: {classRef: {name: other}}}", "keeps it"},
