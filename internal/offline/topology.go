@@ -52,7 +52,11 @@ func (m *Manifests) expand(ctx context.Context, known kinds, o *object, cluster 
 	if !found {
 		return nil
 	}
-	if m.checkProfile(ctx, o, class, cluster); o.faulty {
+	// The profile goes first: where both refuse a value, its message lists the valid ones.
+	if m.checkProfile(o, class.ClusterClass, cluster); o.faulty {
+		return nil
+	}
+	if m.reportFaults(o, class.Admit(ctx, cluster)); o.faulty {
 		return nil
 	}
 	expansion, faults := class.Expand(ctx, cluster)

@@ -1,0 +1,53 @@
+package offline_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"github.com/omnebula/omnebula/internal/profile"
+)
+
+// catalog returns the cluster of examples/catalog, followed by the connections and the class that is built there.
+func catalog(t *testing.T) string {
+	t.Helper()
+	g := NewWithT(t)
+	const dir = "../../examples/catalog/"
+	var documents []string
+	for _, file := range []string{"clusters/web.yaml", "connections/connections.yaml", "plans/workspace-1.yaml"} {
+		text, err := os.ReadFile(dir + file)
+		g.Expect(err).NotTo(HaveOccurred())
+		documents = append(documents, string(text))
+	}
+	families, problems := profile.Read(t.Context(), []string{dir + "profiles"}, nil)
+	g.Expect(problems).To(BeEmpty())
+	objects, err := families[0].Build(t.Context(), "default")
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, obj := range objects {
+		text, err := yaml.Marshal(obj)
+		g.Expect(err).NotTo(HaveOccurred())
+		documents = append(documents, string(text))
+	}
+	return strings.Join(documents, "---\n")
+}
+
+func TestAClusterIsCheckedAgainstItsProfile(t *testing.T) {
+	valid := catalog(t)
+	NewWithT(t).Expect(clusterOf(t, valid).OmniName).To(Equal("default_web"))
+	for name, c := range map[string]struct{ old, replacement, want string }{
+		"version":              {"v1.34.3", "v1.34.2", `f:9: Cluster web: .*v1.34.3, v1.35.0`},
+		"control-plane size":   {"{replicas: 1}", "{replicas: 3}", `f:14: Cluster web: .*standalone`},
+		"flavour":              {"class: medium", "class: huge", `f:18: Cluster web: .*huge.*small, medium`},
+		"locked value":         {"class: medium", "class: medium, variables: {overrides: [{name: vcpu, value: 8}]}", `f:18: Cluster web: .*vcpu`},
+		"missing input":        {"      - {name: publicNetwork, value: public}\n", "", `f:10: Cluster web: .*publicNetwork`},
+		"connection elsewhere": {"  name: omni\n", "  name: other\n", `OmniConnection default/omni is not in the manifests`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			problems := load(t, edit(valid, c.old, c.replacement), false).Problems.Errors()
+			NewWithT(t).Expect(problems).To(ConsistOf(HaveField("String()", MatchRegexp(c.want))))
+		})
+	}
+}
