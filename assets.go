@@ -3,9 +3,9 @@ package omnebula
 
 import "embed"
 
-// Assets holds config/, templates/ and metadata.yaml.
+// Assets holds config/, profiles/, templates/ and metadata.yaml.
 //
-//go:embed config templates metadata.yaml
+//go:embed config profiles templates metadata.yaml
 var Assets embed.FS
 
 // Module holds go.mod and go.sum, which pin the upstream programs and manifests.

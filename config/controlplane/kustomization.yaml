@@ -11,6 +11,7 @@ resources:
   - crd # generated
   - rbac/role.yaml # generated
   - protection.yaml
+  - profiles.yaml
 images:
   - name: manager
     newName: omnebula-controlplane
