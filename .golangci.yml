@@ -66,6 +66,7 @@ linters:
             - "!${config-path}/internal/cli/**"
             - "!${config-path}/cmd/omnebula/**"
             - "!${config-path}/test/**"
+            - "!${config-path}/internal/secretrole/rolestest/**"
           list-mode: lax
           deny:
             - pkg: github.com/omnebula/omnebula/internal/sandbox

@@ -1,6 +1,7 @@
 package offline_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -8,11 +9,13 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
+	"github.com/omnebula/omnebula/internal/manifest"
+	"github.com/omnebula/omnebula/internal/offline"
 	"github.com/omnebula/omnebula/internal/profile"
 )
 
 // catalog returns the cluster of examples/catalog, followed by the connections and the class that is built there.
-func catalog(t *testing.T) string {
+func catalog(t testing.TB) string {
 	t.Helper()
 	g := NewWithT(t)
 	const dir = "../../examples/catalog/"
@@ -49,5 +52,19 @@ func TestAClusterIsCheckedAgainstItsProfile(t *testing.T) {
 			problems := load(t, edit(valid, c.old, c.replacement), false).Problems.Errors()
 			NewWithT(t).Expect(problems).To(ConsistOf(HaveField("String()", MatchRegexp(c.want))))
 		})
+	}
+}
+
+func BenchmarkValidate200Topologies(b *testing.B) {
+	g := NewWithT(b)
+	cluster, text, _ := strings.Cut(catalog(b), "---\n")
+	for i := range 200 {
+		text += "---\n" + edit(cluster, "name: web", fmt.Sprint("name: web", i))
+	}
+	documents, _ := manifest.Parse("f", []byte(text))
+	for b.Loop() {
+		manifests, err := offline.Load(b.Context(), documents, offline.Options{Namespace: "default"})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(manifests.Clusters).To(HaveLen(200))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/omnebula/omnebula/internal/manifest"
+	"github.com/omnebula/omnebula/internal/profile"
 )
 
 func parse(t *testing.T, text string) []manifest.Document {
@@ -43,6 +44,28 @@ func TestLoadTakesTheClustersNamespaceAndOnlyObjects(t *testing.T) {
 		"---\n{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}\n---\n{machine: {}}"), "default")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(in).To(And(HaveField("Namespace", "prod"), HaveField("Name", "a"), HaveField("Documents", HaveLen(1)), HaveField("Warnings", HaveLen(1))))
+}
+
+func TestLoadSeesThroughATopologyAndAppliesOnlyTheFiles(t *testing.T) {
+	g := NewWithT(t)
+	const catalog = "../../examples/catalog/"
+	documents, problems := manifest.Read([]string{catalog + "connections", catalog + "clusters"}, nil)
+	g.Expect(problems).To(BeEmpty())
+	families, problems := profile.Read(t.Context(), []string{catalog + "profiles"}, nil)
+	g.Expect(problems).To(BeEmpty())
+	class, err := families[0].Build(t.Context(), "default")
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, obj := range class {
+		text, err := obj.MarshalJSON()
+		g.Expect(err).NotTo(HaveOccurred())
+		documents = append(documents, parse(t, string(text))...)
+	}
+
+	in, err := Load(t.Context(), documents, "default")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(in.omni).To(And(HaveField("OmniName", "default_web"), HaveField("Connection.Endpoint", "https://omni.example.com")))
+	g.Expect(omniControlPlaneIn(in.expanded)).NotTo(BeNil())
+	g.Expect(in.Documents).To(HaveLen(len(documents)))
 }
 
 func TestCanHostControllers(t *testing.T) {
