@@ -16,7 +16,7 @@ import (
 
 func newSandbox() *cobra.Command {
 	cmd := group("sandbox", "Run Cluster API and the providers on this machine, against simulated OpenNebula and Omni",
-		newSandboxUp(), newDown(), newEnv(), newStatus(), newFault(), newSandboxHost(), newSandboxClass(), newDemo(), newDaemon())
+		newSandboxUp(), newDown(), newEnv(), newStatus(), newFault(), newSandboxHost(), newSandboxClass(), newSandboxProfiles(), newDemo(), newDaemon())
 	cmd.PersistentFlags().String("dir", "", "the sandbox's folder (default $"+sandbox.FolderVariable+", else .sandbox in the checkout, else omnebula/sandbox in the user's cache)")
 	cobra.CheckErr(cmd.MarkPersistentFlagDirname("dir"))
 	return cmd
