@@ -25,21 +25,20 @@ type Observation struct {
 	ControlPlane   *controlplanev1.OmniControlPlane
 	Deployments    []*clusterv1.MachineDeployment
 	Machines       []*clusterv1.Machine
-	VMs            []*infrav1.OpenNebulaMachine
-	Management     Management
+	// VMs need not be complete: a Machine repeats what its VM says.
+	VMs        []*infrav1.OpenNebulaMachine
+	Management Management
 }
 
 // Summarize says what the objects amount to. All but the state and the management come from specs, which a move keeps.
 func (o Observation) Summarize(previous State) Summary {
-	s := Summary{Name: o.Cluster.Name, Namespace: o.Cluster.Namespace, Management: o.Management, Groups: o.groups(), Networks: o.networks()}
-	s.State, s.Reason = StateOf(o, previous)
-	for _, machine := range o.Machines {
-		if isControlPlane(machine) && semver.Compare(machine.Spec.Version, s.KubernetesVersion) > 0 {
-			s.KubernetesVersion = machine.Spec.Version
-		}
+	s := Summary{Name: o.Cluster.Name, Namespace: o.Cluster.Namespace, Management: o.Management, Groups: o.groups(), Networks: o.Networks()}
+	standing := Assess(o, previous).Reported
+	if s.State, s.KubernetesVersion = standing.State, o.KubernetesVersion(); s.State.Troubled() {
+		s.Reason = standing.Cause.Reason
 	}
 	if o.ControlPlane != nil {
-		s.KubernetesVersion, s.TalosVersion = o.ControlPlane.Spec.Version, o.ControlPlane.Spec.Talos.Version
+		s.TalosVersion = o.ControlPlane.Spec.Talos.Version
 	}
 	for _, vm := range o.VMs {
 		if id, err := strconv.Atoi(strings.TrimPrefix(vm.Spec.ProviderID, "one://")); err == nil && isControlPlane(vm) {
@@ -48,6 +47,22 @@ func (o Observation) Summarize(previous State) Summary {
 	}
 	slices.Sort(s.ControlPlaneVMs)
 	return s.bounded()
+}
+
+// KubernetesVersion returns the version that the control plane should have.
+func (o Observation) KubernetesVersion() (version string) {
+	switch {
+	case o.Cluster.Spec.Topology.IsDefined():
+		return o.Cluster.Spec.Topology.Version
+	case o.ControlPlane != nil:
+		return o.ControlPlane.Spec.Version
+	}
+	for _, machine := range o.Machines {
+		if isControlPlane(machine) && semver.Compare(machine.Spec.Version, version) > 0 {
+			version = machine.Spec.Version
+		}
+	}
+	return version
 }
 
 // ControlPlaneSize returns nil until core has read another provider's control plane.
@@ -72,12 +87,11 @@ func (o Observation) groups() (groups []Group) {
 	return groups
 }
 
-func (o Observation) networks() (names []string) {
+// Networks returns the OpenNebula networks that the cluster and its VMs name.
+func (o Observation) Networks() (names []string) {
 	add := func(ref infrav1.OpenNebulaReference) {
-		if ref.ID != nil {
-			names = append(names, fmt.Sprintf("#%d", *ref.ID))
-		} else if ref.Name != "" {
-			names = append(names, ref.Name)
+		if name := NetworkName(ref); name != "" {
+			names = append(names, name)
 		}
 	}
 	if o.Infrastructure != nil {
@@ -94,6 +108,14 @@ func (o Observation) networks() (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// NetworkName returns a network's name, or its ID as #id.
+func NetworkName(ref infrav1.OpenNebulaReference) string {
+	if ref.ID != nil {
+		return fmt.Sprintf("#%d", *ref.ID)
+	}
+	return ref.Name
 }
 
 func isControlPlane(obj metav1.Object) bool {

@@ -49,6 +49,14 @@ type OmniControlPlaneStatus struct {
 	// +kubebuilder:validation:MaxItems=100
 	Versions []clusterv1.StatusVersion `json:"versions,omitempty"`
 
+	// strays are the members of the Omni cluster that no Machine accounts for, by ID; at most the first 100.
+	// They are left alone until omnebula recover asks for their removal.
+	// +optional
+	// +listType=map
+	// +listMapKey=id
+	// +kubebuilder:validation:MaxItems=100
+	Strays []Stray `json:"strays,omitempty"`
+
 	// backup is the last etcd backup that succeeded.
 	// +optional
 	Backup BackupStatus `json:"backup,omitempty,omitzero"`

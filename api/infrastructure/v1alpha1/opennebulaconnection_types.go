@@ -28,6 +28,39 @@ type OpenNebulaConnectionSpec struct {
 	MaxConcurrentCalls int32 `json:"maxConcurrentCalls,omitempty"`
 }
 
+// MaxConnectionNetworks is the most networks that an OpenNebulaConnection lists.
+const MaxConnectionNetworks = 256
+
+// OpenNebulaConnectionStatus is the observed state of an OpenNebulaConnection.
+type OpenNebulaConnectionStatus struct {
+	shared.ConnectionStatus `json:",inline"`
+
+	// networks are the virtual networks that the user may use, by name and then by ID. They are listed again every ten
+	// minutes, when a name is not found, and when the annotation omnebula.cluster.x-k8s.io/retry changes.
+	// The last list stays while OpenNebula does not answer.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Networks []OpenNebulaNetwork `json:"networks,omitempty"`
+
+	// networksTruncated is true if the user has more networks than are listed.
+	// +optional
+	NetworksTruncated bool `json:"networksTruncated,omitempty"`
+}
+
+// OpenNebulaNetwork is a virtual network.
+type OpenNebulaNetwork struct {
+	// name is the network's name. Networks of different owners can share one.
+	// +required
+	// +kubebuilder:validation:MaxLength=128
+	Name string `json:"name"`
+
+	// id is the network's ID.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	ID int32 `json:"id"`
+}
+
 // OpenNebulaConnection is an OpenNebula endpoint and a user on it. The clusters of a namespace can share one.
 //
 // +kubebuilder:object:root=true
@@ -47,9 +80,9 @@ type OpenNebulaConnection struct {
 	// +required
 	Spec OpenNebulaConnectionSpec `json:"spec"`
 
-	// status says whether OpenNebula answers.
+	// status says whether OpenNebula answers, and which networks the user has.
 	// +optional
-	Status shared.ConnectionStatus `json:"status,omitempty,omitzero"`
+	Status OpenNebulaConnectionStatus `json:"status,omitempty,omitzero"`
 }
 
 // Connection returns the settings that every kind of connection has.

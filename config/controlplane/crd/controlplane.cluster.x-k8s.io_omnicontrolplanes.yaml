@@ -1834,6 +1834,43 @@ spec:
                   Machines, for the scale subresource.
                 maxLength: 4096
                 type: string
+              strays:
+                description: |-
+                  strays are the members of the Omni cluster that no Machine accounts for, by ID; at most the first 100.
+                  They are left alone until omnebula recover asks for their removal.
+                items:
+                  description: Stray is a member of the Omni cluster that no Machine
+                    accounts for.
+                  properties:
+                    connected:
+                      description: connected is true if Omni can reach it.
+                      type: boolean
+                    controlPlane:
+                      description: controlPlane is true if it belongs to the control
+                        plane.
+                      type: boolean
+                    id:
+                      description: id is the machine's ID in Omni.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    keptBecause:
+                      description: keptBecause says why it could not be removed at
+                        present, such as etcd's quorum.
+                      maxLength: 4096
+                      type: string
+                    leaving:
+                      description: leaving is true if it has been taken out of its
+                        set, and Omni has yet to wipe it.
+                      type: boolean
+                  required:
+                  - id
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - id
+                x-kubernetes-list-type: map
               talosVersions:
                 description: talosVersions are the Talos versions that the cluster's
                   machines run, workers included, oldest first.

@@ -156,7 +156,8 @@ spec:
             - secretRef
             type: object
           status:
-            description: status says whether OpenNebula answers.
+            description: status says whether OpenNebula answers, and which networks
+              the user has.
             properties:
               conditions:
                 description: |-
@@ -221,6 +222,35 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              networks:
+                description: |-
+                  networks are the virtual networks that the user may use, by name and then by ID. They are listed again every ten
+                  minutes, when a name is not found, and when the annotation omnebula.cluster.x-k8s.io/retry changes.
+                  The last list stays while OpenNebula does not answer.
+                items:
+                  description: OpenNebulaNetwork is a virtual network.
+                  properties:
+                    id:
+                      description: id is the network's ID.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: name is the network's name. Networks of different
+                        owners can share one.
+                      maxLength: 128
+                      type: string
+                  required:
+                  - id
+                  - name
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              networksTruncated:
+                description: networksTruncated is true if the user has more networks
+                  than are listed.
+                type: boolean
             type: object
         required:
         - spec
