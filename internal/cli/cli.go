@@ -11,15 +11,37 @@ import (
 
 // New returns the root command.
 func New() *cobra.Command {
-	root := group("omnebula", "Cluster API providers for Talos clusters on OpenNebula, managed by Omni",
-		newInit(), newUp(), newList(), newValidate(), newRender(), newDiff(), newDoctor(), newSandbox(), newBundle(), newAdopt(), newSeed(), newAgent(), newDelete(), newPivot(), newPlan(), newVersion())
+	root := group("omnebula", "Talos clusters on OpenNebula, managed by Omni and Cluster API")
+	root.Long = `Create and run Kubernetes clusters: Talos on OpenNebula or bare metal, managed by Omni and Cluster API.
+
+  Given a kubeconfig by your administrator?   omnebula create cluster --help
+  Setting up a site?                          omnebula init --help
+  Just looking, with no cloud at hand?        omnebula sandbox --help`
+	addSection(root, "Clusters:",
+		newCreate(), newList(), newShow(), newKubeconfig(), newTalosconfig(), newScale(), newUpgrade(), newSet(), newDelete())
+	addSection(root, "What a site offers, and manifests in Git:", newProfile(), newPlan(), newValidate(), newRender(), newDiff())
+	addSection(root, "Setting up and moving a management cluster:", newInit(), newDoctor(), newUp(), newPivot(), newAdopt(), newBundle(), newSeed())
+	addSection(root, "Trying it out:", newSandbox())
+	root.AddCommand(newAgent(), newVersion())
 	root.SilenceUsage = true
 	root.SetFlagErrorFunc(usageError)
+	guardErrors(root)
 	return root
 }
 
+// The help lists commands in the order in which a user needs them.
+func init() { cobra.EnableCommandSorting = false }
+
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
 func usageError(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())
+	return exitError{exitUsage, printableError{fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())}}
 }
 
 // group is a command that only holds others. Left to itself, cobra answers a mistyped subcommand with help and success.
@@ -36,7 +58,7 @@ func group(use, short string, children ...*cobra.Command) *cobra.Command {
 			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 				hint = fmt.Sprintf("did you mean %q?", near[0])
 			}
-			return fmt.Errorf("%s has no command %q: %s", cmd.CommandPath(), args[0], hint)
+			return exitError{exitUsage, fmt.Errorf("%s has no command %q: %s", cmd.CommandPath(), args[0], hint)}
 		},
 		SuggestionsMinimumDistance: 2,
 	}

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/omnebula/omnebula/internal/kube"
+	"github.com/omnebula/omnebula/internal/lifecycle"
 	"github.com/omnebula/omnebula/internal/seedvm"
 	"github.com/omnebula/omnebula/internal/statedir"
 	"github.com/omnebula/omnebula/internal/teardown"
@@ -18,15 +17,12 @@ import (
 )
 
 func newDelete() *cobra.Command {
-	return group("delete", "Delete something, and wait until it has gone", newDeleteCluster())
+	return group("delete", "Delete a cluster or a group of workers, and wait until it has gone", newDeleteCluster(), newDeleteNodeGroup())
 }
 
 type deleteFlags struct {
-	target                kube.Target
-	namespace             string
-	timeout               time.Duration
+	*changeFlags
 	abort, ignoreNotFound bool
-	yes                   *bool
 	findRoot              func() (statedir.Root, error)
 	printer               *phasePrinter
 }
@@ -43,24 +39,21 @@ After an interruption, run the same command again.
 Without --kubeconfig and --context, the cluster is looked for where "omnebula up" left it, and in kubectl's
 current context.`,
 		Example: "  omnebula delete cluster prod\n  omnebula delete cluster prod -n team --kubeconfig prod.kubeconfig --yes",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageError(cmd, errors.New("name one cluster"))
-			}
-			return nil
-		},
 	}
-	f := deleteFlags{yes: addYesFlag(cmd), findRoot: addStateDirFlag(cmd)}
+	f := deleteFlags{changeFlags: addWaitFlags(cmd, true), findRoot: addStateDirFlag(cmd)}
 	installFlags := addInstallFlags(cmd)
-	cmd.Flags().StringVar(&f.target.Kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig")
-	cmd.Flags().StringVar(&f.target.Context, "context", "", "the kubeconfig's context")
-	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the cluster's namespace (default: the context's)")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "how long to wait; 0 is for ever")
+	cmd.Flag("kubeconfig").Usage = "the management cluster's kubeconfig"
 	cmd.Flags().BoolVar(&f.abort, "abort", false, "keep a cluster whose move to the seed was interrupted")
 	cmd.Flags().BoolVar(&f.ignoreNotFound, "ignore-not-found", false, "succeed if there is no such cluster")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	return runOn(cmd, aCluster, f.target, func(subject subject) error {
+		if f.abort && (*f.dryRun || !f.wait) {
+			return usageError(cmd, errors.New("--abort goes with neither --dry-run nor --wait=false"))
+		}
+		if !f.wait {
+			return f.begin(cmd, subject.cluster)
+		}
 		f.printer = newPhasePrinter(cmd.ErrOrStderr())
-		options, err := f.options(args[0])
+		options, err := f.options(subject.cluster)
 		if err == nil {
 			options.Install, err = installFlags.load(cmd)
 		}
@@ -73,26 +66,31 @@ current context.`,
 		}
 		err = f.run(cmd, options)
 		return errors.Join(err, lock.Release())
+	})
+}
+
+// begin only asks the management cluster to delete. That is refused for a cluster that manages itself.
+func (f *deleteFlags) begin(cmd *cobra.Command, cluster string) error {
+	err := f.changeFlags.run(cmd, func(ctx context.Context, s *session) (*lifecycle.Plan, error) {
+		return s.PlanDeleteCluster(ctx, s.ref(cluster))
+	})
+	if f.ignoreNotFound && lifecycle.ReasonOf(err) == lifecycle.NotFound {
+		return nil
 	}
-	return cmd
+	return err
 }
 
 func (f *deleteFlags) options(name string) (o teardown.Options, err error) {
-	if f.timeout < 0 {
-		return o, errors.New("--timeout must not be negative")
-	}
 	o = teardown.Options{
-		Cluster: types.NamespacedName{Namespace: f.namespace, Name: name}, Target: f.target, ForgetCluster: up.Forget,
+		Cluster: types.NamespacedName{Name: name}, Target: f.target.Target, ForgetCluster: up.Forget,
 		Waiting: f.printer.Waiting, Note: f.printer.Note,
 		Step: func(step string) {
 			f.printer.End(nil)
 			f.printer.Begin(up.Phase(step))
 		},
 	}
-	if f.namespace == "" {
-		if o.Cluster.Namespace, err = f.target.Namespace(); err != nil {
-			return o, err
-		}
+	if o.Cluster.Namespace, err = f.target.chosenNamespace(); err != nil {
+		return o, err
 	}
 	root, err := f.findRoot()
 	if err != nil {
@@ -127,11 +125,16 @@ func (f *deleteFlags) run(cmd *cobra.Command, o teardown.Options) error {
 	} else if err != nil {
 		return err
 	}
-	cmd.PrintErrln(strings.Join(deletion.Description, "\n"))
+	cmd.PrintErrln(printableLines(strings.Join(deletion.Description, "\n")))
+	if *f.dryRun {
+		return printDryRun(cmd, "", textOutput)
+	}
 	if err := confirm(cmd, *f.yes, fmt.Sprintf("Delete cluster %s?", o.Cluster)); err != nil {
 		return err
 	}
-	if err := f.bounded(cmd, deletion.Run); err != nil {
+	if err := f.bounded(cmd, deletion.Run); errors.Is(err, errTimedOut) || err != nil && cmd.Context().Err() != nil {
+		return fmt.Errorf("%w\nA deletion that has begun goes on. Run the same command to see it through", err)
+	} else if err != nil {
 		return err
 	}
 	return printf(cmd, "Cluster %s is deleted.\n", o.Cluster)
@@ -139,10 +142,7 @@ func (f *deleteFlags) run(cmd *cobra.Command, o teardown.Options) error {
 
 func (f *deleteFlags) bounded(cmd *cobra.Command, run func(context.Context) error) (err error) {
 	defer func() { f.printer.End(err) }()
-	if f.timeout == 0 {
-		return run(cmd.Context())
-	}
-	ctx, cancel := context.WithTimeoutCause(cmd.Context(), f.timeout, fmt.Errorf("timed out after %s", f.timeout))
+	ctx, cancel := withTimeout(cmd.Context(), *f.timeout)
 	defer cancel()
 	return run(ctx)
 }

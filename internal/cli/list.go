@@ -1,192 +1,170 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
-	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
-	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/kube"
-	one "github.com/omnebula/omnebula/internal/opennebula"
-	"github.com/omnebula/omnebula/internal/record"
 )
 
 type listFlags struct {
-	target                     kube.Target
-	namespace, format          string
-	allNamespaces, openNebula  bool
-	endpoint, authFile, caFile string
-	timeout                    time.Duration
+	target  *targetFlags
+	format  *outputFormat
+	timeout *time.Duration
 }
 
-// listedCluster is an item of `list -o json`.
-type listedCluster struct {
-	record.Record
-	// Document is absent for a cluster of a management cluster.
-	Document *listedDocument `json:"document,omitempty"`
-}
-
-type listedDocument struct {
-	ID    int    `json:"id"`
-	Name  string `json:"name"`
-	Owner string `json:"owner"`
-	// Unreadable says why the rest of the item is empty.
-	Unreadable string `json:"unreadable,omitempty"`
+func addListFlags(cmd *cobra.Command) listFlags {
+	return listFlags{addTargetFlags(cmd).withAllNamespaces(cmd), addOutputFlag(cmd, wideOutput, yamlOutput), addAnswerTimeoutFlag(cmd)}
 }
 
 func newList() *cobra.Command {
-	var flags listFlags
-	cmd := &cobra.Command{
-		Use:   "list [--opennebula]",
-		Short: "List the clusters of a management cluster, or those that OpenNebula has a record of",
-		Long: `List the Clusters of a management cluster.
-
-With --opennebula, list the records that the OpenNebula user may see, of every namespace. That needs no management
-cluster, so it also finds clusters that manage themselves and those that were orphaned.`,
-		Example: "  omnebula list -A\n  omnebula list --opennebula -o wide",
-		Aliases: []string{"ls"},
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
-	}
-	cmd.Flags().StringVar(&flags.target.Kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig (default: as kubectl)")
-	cmd.Flags().StringVar(&flags.target.Context, "context", "", "the kubeconfig's context")
-	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "", "only the clusters of this namespace")
-	cmd.Flags().BoolVarP(&flags.allNamespaces, "all-namespaces", "A", false, "the clusters of every namespace")
-	cmd.Flags().BoolVar(&flags.openNebula, "opennebula", false, "ask OpenNebula, and no management cluster")
-	cmd.Flags().StringVar(&flags.endpoint, "one-xmlrpc", "", "OpenNebula's endpoint ($ONE_XMLRPC)")
-	cmd.Flags().StringVar(&flags.authFile, "one-auth-file", "", "a `file` that holds user:password or user:token ($ONE_AUTH)")
-	cmd.Flags().StringVar(&flags.caFile, "one-ca-file", "", "a `file` that holds OpenNebula's private CA ($ONE_CA_BASE64)")
-	cmd.Flags().StringVarP(&flags.format, "output", "o", "text", "text, wide, json or yaml")
-	cmd.Flags().DurationVar(&flags.timeout, "timeout", managementClusterTimeout, "how long to wait for answers")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(listFormats, cobra.ShellCompDirectiveNoFileComp)))
+	cmd, clusters := newListClusters("list [clusters|nodegroups]"), newListClusters("clusters")
+	cmd.Short, cmd.Aliases, cmd.SuggestFor = "List clusters or node groups", []string{"ls"}, []string{"get"}
+	cmd.Example += "\n  omnebula list nodegroups web"
+	clusters.Aliases = []string{"cluster"}
+	cmd.AddCommand(clusters, newListNodeGroups())
 	return cmd
 }
 
-func (f *listFlags) run(cmd *cobra.Command) error {
-	read := f.readClusters
-	switch {
-	case !slices.Contains(listFormats, f.format):
-		return usageError(cmd, errors.New("--output: choose text, wide, json or yaml"))
-	case f.timeout <= 0:
-		return usageError(cmd, errors.New("--timeout must be positive"))
-	case f.openNebula && f.target != kube.Target{}:
-		return usageError(cmd, errors.New("ask either OpenNebula (--opennebula) or a management cluster (--kubeconfig, --context)"))
-	case !f.openNebula && f.endpoint+f.authFile+f.caFile != "":
-		return usageError(cmd, errors.New("the --one-... flags need --opennebula"))
-	case f.openNebula:
-		read = f.readRecords
+func newListClusters(use string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   use,
+		Short: "List the clusters of a management cluster, or those that OpenNebula has a record of",
+		Long: `List the clusters of a management cluster.
+
+With --opennebula, list the records that the OpenNebula user may see, of every namespace. That needs no management
+cluster, so it also finds clusters that manage themselves and those that were orphaned.`,
+		Example:           "  omnebula list -A\n  omnebula list --opennebula -o wide",
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	if f.allNamespaces {
-		f.namespace = ""
+	f, records := addListFlags(cmd), addRecordFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 0:
+			return usageError(cmd, fmt.Errorf("cannot list %q: choose clusters or nodegroups, or see one cluster with `omnebula show`", args[0]))
+		case records.chosen && f.target.Target != kube.Target{}:
+			return usageError(cmd, errors.New("ask either OpenNebula (--opennebula) or a management cluster (--kubeconfig, --context)"))
+		case records.chosen:
+			return f.listRecords(cmd, records)
+		case *records != recordFlags{}:
+			return usageError(cmd, errors.New("the --one-... flags need --opennebula"))
+		default:
+			return f.listClusters(cmd)
+		}
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), f.timeout)
-	defer cancel()
-	clusters, place, err := read(ctx)
+	return cmd
+}
+
+func (f listFlags) listClusters(cmd *cobra.Command) error {
+	s, err := f.target.connect()
+	if err != nil {
+		return fmt.Errorf("%w, or ask OpenNebula with --opennebula", err)
+	}
+	clusters, err := within(cmd.Context(), *f.timeout, func(ctx context.Context) ([]clusterstate.Summary, error) { return s.List(ctx, s.namespace) })
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(clusters, func(a, b listedCluster) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return printClusters(cmd, clusters, f.format, place)
+	columns := withNamespace(s.namespace == "", func(c clusterstate.Summary) string { return c.Namespace }, clusterColumns)
+	return printList(cmd, *f.format, columns, clusters, "No clusters in "+placeOf(s.namespace))
 }
 
-func (f *listFlags) readClusters(ctx context.Context) (clusters []listedCluster, place string, err error) {
-	config, err := f.target.RESTConfig()
+func (f listFlags) listRecords(cmd *cobra.Command, flags *recordFlags) error {
+	ctx, cancel := withTimeout(cmd.Context(), *f.timeout)
+	defer cancel()
+	records, err := flags.read(ctx, when(!f.target.allNamespaces, f.target.namespace))
 	if err != nil {
-		return nil, "", fmt.Errorf("%w; name a management cluster with --kubeconfig, or ask OpenNebula with --opennebula", err)
+		return err
 	}
-	namespace, place := f.namespace, "any namespace"
-	if !f.allNamespaces {
-		if namespace, err = f.target.Namespace(); err != nil {
-			return nil, "", err
+	for i, r := range records {
+		if r.Document.Unreadable != "" && !f.format.isData() {
+			records[i].Name, records[i].State = r.Document.Name, "UNREADABLE"
+			cmd.PrintErrf("Warning: document %d: %s.\n", r.Document.ID, r.Document.Unreadable)
 		}
-		namespace = cmp.Or(f.namespace, namespace)
-		place = "namespace " + namespace
 	}
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), controlplanev1.AddToScheme(scheme), infrav1.AddToScheme(scheme)); err != nil {
-		return nil, "", err
-	}
-	config.Timeout = f.timeout
-	c, err := client.New(config, client.Options{Scheme: scheme})
-	if err != nil {
-		return nil, "", err
-	}
-	observations, err := record.ObserveAll(ctx, c, namespace)
-	if meta.IsNoMatchError(err) {
-		return nil, "", fmt.Errorf("%s is no management cluster: it lacks Cluster API %s", f.target, clusterv1.GroupVersion.Version)
-	}
-	for _, o := range observations {
-		clusters = append(clusters, listedCluster{Record: record.Record{
-			FormatVersion: record.FormatVersion, Summary: o.Summarize(""), Created: o.Cluster.CreationTimestamp.UTC(),
-		}})
-	}
-	return clusters, place, err
+	return printList(cmd, *f.format, recordColumns, records, "No clusters in the records that this OpenNebula user may see")
 }
 
-func (f *listFlags) readRecords(ctx context.Context) (clusters []listedCluster, place string, err error) {
-	settings, err := f.openNebulaSettings()
-	if err != nil {
-		return nil, "", err
+func newListNodeGroups() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "nodegroups [CLUSTER]",
+		Aliases: []string{"nodegroup", "node-groups", "ng"},
+		Short:   "List the groups of one cluster or of all, with their control planes",
+		Example: "  omnebula list nodegroups web\n  omnebula list nodegroups -A",
 	}
-	documents, err := one.VisibleDocuments(ctx, settings, record.DocumentType)
-	if err != nil {
-		return nil, "", fmt.Errorf("cannot list OpenNebula's documents: %s", record.Printable(err.Error()))
-	}
-	for _, document := range documents {
-		listed := listedCluster{Document: &listedDocument{ID: document.ID, Name: record.Printable(document.Name), Owner: record.Printable(document.Owner)}}
-		if listed.Record, err = record.Decode(document.Body()); err != nil {
-			listed.Document.Unreadable = err.Error()
+	f := addListFlags(cmd)
+	cmd.ValidArgsFunction = f.target.completeSubject(aCluster)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		subject, err := aCluster.only(args)
+		switch {
+		case err != nil && len(args) > 0:
+			return usageError(cmd, err)
+		case err == nil && f.target.allNamespaces:
+			return usageError(cmd, errors.New("a cluster is in one namespace: give -n in place of -A"))
 		}
-		if err != nil || f.namespace == "" || f.namespace == listed.Namespace {
-			clusters = append(clusters, listed)
+		s, err := f.target.connect()
+		if err != nil {
+			return err
 		}
+		groups, err := within(cmd.Context(), *f.timeout, func(ctx context.Context) ([]clusterGroup, error) { return s.groups(ctx, subject.cluster) })
+		if err != nil {
+			return err
+		}
+		columns := withNamespace(s.namespace == "", func(g clusterGroup) string { return g.Namespace }, clusterGroupColumns())
+		return printList(cmd, *f.format, columns, groups, "No clusters in "+placeOf(s.namespace))
 	}
-	return clusters, "the records that this OpenNebula user may see", nil
+	return cmd
 }
 
-func (f *listFlags) openNebulaSettings() (settings connection.Settings, err error) {
-	settings.Endpoint = connection.CleanText(cmp.Or(f.endpoint, os.Getenv("ONE_XMLRPC")))
-	if f.authFile != "" {
-		settings.Credential, err = readValueFile(f.authFile)
-	} else if settings.Credential, err = oneAuthFromEnvironment(); err != nil {
-		err = fmt.Errorf("%s: %w", oneAuthVariable, err)
+// groups returns those of a cluster, or of all if it is "".
+func (s *session) groups(ctx context.Context, cluster string) (groups []clusterGroup, _ error) {
+	if cluster == "" {
+		clusters, err := s.List(ctx, s.namespace)
+		for _, c := range clusters {
+			own, err := (&session{Service: s.Service, namespace: c.Namespace}).groups(ctx, c.Name)
+			if err != nil {
+				return nil, err
+			}
+			groups = append(groups, own...)
+		}
+		return groups, err
 	}
-	ca := os.Getenv("ONE_CA_BASE64")
-	if f.caFile != "" && err == nil {
-		ca, err = readValueFile(f.caFile)
+	detail, err := s.Show(ctx, s.ref(cluster))
+	if err != nil {
+		return nil, err
 	}
+	for _, group := range detail.Groups {
+		groups = append(groups, clusterGroup{Namespace: detail.Namespace, Cluster: cluster, Group: group})
+	}
+	return groups, nil
+}
+
+func withNamespace[T any](shown bool, namespace func(T) string, columns []column[T]) []column[T] {
+	if !shown {
+		return columns
+	}
+	return slices.Concat([]column[T]{{title: "NAMESPACE", value: namespace}}, columns)
+}
+
+func printList[T any](cmd *cobra.Command, format outputFormat, columns []column[T], items []T, ifEmpty string) error {
 	switch {
-	case err != nil:
-		return settings, err
-	case !httpURL.MatchString(settings.Endpoint):
-		return settings, errors.New("set ONE_XMLRPC or --one-xmlrpc to OpenNebula's endpoint, such as https://one.example.com/RPC2")
-	case !userAndPassword.MatchString(settings.Credential):
-		return settings, errors.New("give one line of the form user:password in ONE_AUTH or --one-auth-file")
+	case format.isData():
+		return printData(cmd, format, map[string][]T{"items": append([]T{}, items...)})
+	case len(items) == 0:
+		cmd.PrintErrln(printable(ifEmpty) + ".")
+		return nil
+	default:
+		return printf(cmd, "%s", renderTable(columns, items, tableLook{wide: format == wideOutput, color: wantsColor(cmd.OutOrStdout())}))
 	}
-	if settings.CA, err = connection.ParseCA(ca); err != nil {
-		return settings, fmt.Errorf("the CA is unusable: %w", err)
-	}
-	return settings, nil
 }
 
-// The client checks both too, but in the words of a connection's fields.
-var (
-	httpURL         = regexp.MustCompile(`^(?i:https?)://.`)
-	userAndPassword = regexp.MustCompile(`^[^:\n]+:.+$`)
-)
+type clusterGroup struct {
+	Namespace string `json:"namespace"`
+	Cluster   string `json:"cluster"`
+	clusterstate.Group
+}

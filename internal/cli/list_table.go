@@ -1,104 +1,84 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
-
+	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/record"
 )
 
-var listFormats = []string{"text", "wide", "json", "yaml"}
+const widestDescription = 40
 
-type listColumn struct {
-	title string
-	wide  bool
-	value func(listedCluster) string
+var clusterColumns = []column[clusterstate.Summary]{
+	{title: "NAME", value: func(c clusterstate.Summary) string { return c.Name }},
+	{
+		title: "STATE", value: func(c clusterstate.Summary) string { return string(c.State) + when(c.Paused, ",paused") },
+		style: func(c clusterstate.Summary) style { return stateStyle(c.State) },
+	},
+	{title: "KUBERNETES", value: func(c clusterstate.Summary) string { return c.Kubernetes.Wanted }},
+	{title: "TALOS", wide: true, value: func(c clusterstate.Summary) string { return c.Talos.Wanted }},
+	{title: "FAMILY", wide: true, value: func(c clusterstate.Summary) string { return c.Family }},
+	{title: "FLAVOUR", value: func(c clusterstate.Summary) string { return c.Flavour }},
+	{title: "CONTROL-PLANE", value: func(c clusterstate.Summary) string { return readyText(c.ControlPlane) }},
+	{title: "WORKERS", value: func(c clusterstate.Summary) string { return readyText(c.Workers) }},
+	{title: "AGE", value: func(c clusterstate.Summary) string { return ageOf(c.Created) }},
+	{title: "MANAGEMENT", wide: true, value: func(c clusterstate.Summary) string { return string(c.Management) }},
+	{title: "NETWORKS", wide: true, value: func(c clusterstate.Summary) string { return strings.Join(c.Networks, ",") }},
+	{title: "DESCRIPTION", optional: true, value: func(c clusterstate.Summary) string {
+		first, _, _ := strings.Cut(c.Description, "\n")
+		return cut(first, widestDescription)
+	}},
+	{title: "BLOCKER", wide: true, value: func(c clusterstate.Summary) string { return blockerText(c.Blocker) }},
 }
 
-var (
-	clusterColumns = []listColumn{
-		{"NAMESPACE", false, func(c listedCluster) string { return c.Namespace }},
-		{"NAME", false, func(c listedCluster) string { return c.Name }},
-		{"STATE", false, func(c listedCluster) string { return string(c.State) }},
-		{"KUBERNETES", false, func(c listedCluster) string { return c.KubernetesVersion }},
-		{"TALOS", false, func(c listedCluster) string { return c.TalosVersion }},
-		{"CONTROL-PLANE", false, func(c listedCluster) string { return c.sizeOf(record.ControlPlane) }},
-		{"WORKERS", false, func(c listedCluster) string { return c.sizeOf(record.Workers) }},
-		{"MANAGEMENT", false, func(c listedCluster) string { return string(c.Management) }},
-		{"AGE", false, func(c listedCluster) string { return ageOf(c.Created) }},
-		{"NETWORKS", true, func(c listedCluster) string { return strings.Join(c.Networks, ",") }},
-		{"REASON", true, func(c listedCluster) string { return c.Reason }},
+// clusterGroupColumns are those of `show`, after the cluster's name.
+func clusterGroupColumns() []column[clusterGroup] {
+	columns := []column[clusterGroup]{{title: "CLUSTER", value: func(g clusterGroup) string { return g.Cluster }}}
+	for _, inner := range groupColumns {
+		outer := column[clusterGroup]{
+			title: inner.title, wide: inner.wide, optional: inner.optional,
+			value: func(g clusterGroup) string { return inner.value(g.Group) },
+		}
+		if inner.style != nil {
+			outer.style = func(g clusterGroup) style { return inner.style(g.Group) }
+		}
+		columns = append(columns, outer)
 	}
-	documentColumns = []listColumn{
-		{"DOCUMENT", true, func(c listedCluster) string { return strconv.Itoa(c.Document.ID) }},
-		{"OWNER", true, func(c listedCluster) string { return c.Document.Owner }},
-		{"CHANGED", true, func(c listedCluster) string {
-			if len(c.History) == 0 {
-				return ""
-			}
-			return ageOf(c.History[len(c.History)-1].Time)
-		}},
-	}
-)
+	return columns
+}
 
-func (c listedCluster) sizeOf(role record.Role) string {
-	if len(c.Groups) == 0 {
+var recordColumns = []column[listedRecord]{
+	{title: "NAMESPACE", value: func(r listedRecord) string { return r.Namespace }},
+	{title: "NAME", value: func(r listedRecord) string { return r.Name }},
+	{title: "STATE", value: func(r listedRecord) string { return string(r.State) }, style: func(r listedRecord) style { return stateStyle(r.State) }},
+	{title: "KUBERNETES", value: func(r listedRecord) string { return r.KubernetesVersion }},
+	{title: "TALOS", value: func(r listedRecord) string { return r.TalosVersion }},
+	{title: "CONTROL-PLANE", value: func(r listedRecord) string { return r.sizeOf(record.ControlPlane) }},
+	{title: "WORKERS", value: func(r listedRecord) string { return r.sizeOf(record.Workers) }},
+	{title: "MANAGEMENT", value: func(r listedRecord) string { return string(r.Management) }},
+	{title: "AGE", value: func(r listedRecord) string { return ageOf(r.Created) }},
+	{title: "NETWORKS", wide: true, value: func(r listedRecord) string { return strings.Join(r.Networks, ",") }},
+	{title: "REASON", wide: true, value: func(r listedRecord) string { return r.Reason }},
+	{title: "DOCUMENT", wide: true, value: func(r listedRecord) string { return strconv.Itoa(r.Document.ID) }},
+	{title: "OWNER", wide: true, value: func(r listedRecord) string { return r.Document.Owner }},
+	{title: "CHANGED", wide: true, value: func(r listedRecord) string {
+		if len(r.History) == 0 {
+			return ""
+		}
+		return ageOf(r.History[len(r.History)-1].Time)
+	}},
+}
+
+func (r listedRecord) sizeOf(role record.Role) string {
+	if len(r.Groups) == 0 {
 		return ""
 	}
 	var size int64
-	for _, group := range c.Groups {
+	for _, group := range r.Groups {
 		if group.Role == role {
 			size += int64(group.Size)
 		}
 	}
 	return strconv.FormatInt(size, 10)
-}
-
-func printClusters(cmd *cobra.Command, clusters []listedCluster, format, place string) error {
-	list := struct {
-		Items []listedCluster `json:"items"`
-	}{append([]listedCluster{}, clusters...)}
-	switch {
-	case format == "json":
-		return printJSON(cmd, list)
-	case format == "yaml":
-		text, err := yaml.Marshal(list)
-		if err != nil {
-			return err
-		}
-		return printf(cmd, "%s", text)
-	case len(clusters) == 0:
-		cmd.PrintErrf("No clusters in %s.\n", place)
-		return nil
-	}
-	columns := clusterColumns
-	if clusters[0].Document != nil {
-		columns = slices.Concat(clusterColumns, documentColumns)
-	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
-	row := func(cell func(listColumn) string) {
-		var cells []string
-		for _, column := range columns {
-			if !column.wide || format == "wide" {
-				cells = append(cells, fmt.Sprintf("%.*s", widestCell, cmp.Or(cell(column), "-")))
-			}
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush reports the error.
-	}
-	row(func(column listColumn) string { return column.title })
-	for _, cluster := range clusters {
-		if document := cluster.Document; document != nil && document.Unreadable != "" {
-			cluster.Name, cluster.State = document.Name, "UNREADABLE"
-			cmd.PrintErrf("Warning: document %d: %s.\n", document.ID, document.Unreadable)
-		}
-		row(func(column listColumn) string { return column.value(cluster) })
-	}
-	return table.Flush()
 }

@@ -37,6 +37,7 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{}
 	addKubeconfigFlags(cmd, &f.Target)
 	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the namespace (default: the context's)")
+	completeFlag(cmd, "namespace", f.completing(completeNamespaces))
 	return f
 }
 

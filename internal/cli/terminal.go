@@ -19,9 +19,14 @@ func terminalSize(out io.Writer) (width, height int) {
 	return max(width, 0), max(height, 0)
 }
 
+// isTerminal takes a reader or a writer.
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
 func wantsColor(out io.Writer) bool {
-	file, isFile := out.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // style is a parameter of the terminal's graphic rendition.

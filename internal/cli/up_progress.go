@@ -19,6 +19,8 @@ type phasePrinter struct {
 	// width returns 0 for a log.
 	width func() int
 	now   func() time.Time
+	// waitLabel precedes a wait that has a line of its own.
+	waitLabel string
 
 	mu                    sync.Mutex
 	phase                 up.Phase
@@ -28,7 +30,7 @@ type phasePrinter struct {
 }
 
 func newPhasePrinter(out io.Writer) *phasePrinter {
-	return &phasePrinter{out: out, now: time.Now, start: time.Now(), width: func() int {
+	return &phasePrinter{out: out, now: time.Now, start: time.Now(), waitLabel: "waiting for: ", width: func() int {
 		width, _ := terminalSize(out)
 		return width
 	}}
@@ -68,14 +70,14 @@ func (p *phasePrinter) tick() {
 		// What does not fit the line is often the cause, so a wait that lasts is printed whole.
 		if p.awaited != p.shown && p.now().Sub(p.printed) >= heartbeat {
 			p.shown = p.awaited
-			p.line("  waiting for: " + p.awaited)
+			p.line("  " + p.waitLabel + p.awaited)
 		}
 		p.redraw()
 	case p.awaited != p.shown || p.now().Sub(p.printed) >= heartbeat:
 		if p.shown = p.awaited; p.awaited == "" {
 			p.line("  working")
 		} else {
-			p.line("  waiting for: " + p.awaited)
+			p.line("  " + p.waitLabel + p.awaited)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 func printPhase(width int) string {
 	var out strings.Builder
 	now := time.Unix(0, 0)
-	p := &phasePrinter{out: &out, start: now, width: func() int { return width }, now: func() time.Time { return now }}
+	p := &phasePrinter{out: &out, start: now, waitLabel: "waiting for: ", width: func() int { return width }, now: func() time.Time { return now }}
 	pass := func(d time.Duration) {
 		p.mu.Lock()
 		now = now.Add(d)
