@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -80,7 +81,10 @@ func (w *watch) leftover(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if w.finder, err = remains.NewFinder(ctx, config); err != nil {
+		if w.finder, err = remains.NewFinder(ctx, config); apierrors.IsForbidden(err) {
+			// A tenant cannot see what outlives the Cluster. The controllers finish without anyone watching.
+			return "", nil
+		} else if err != nil {
 			return "", err
 		}
 	}

@@ -69,7 +69,7 @@ func (s subject) effects() []string {
 	if s.needsSeed() {
 		lines = append(lines, "It manages itself, so its objects first move to a seed on this machine, which is removed at the end.")
 	}
-	if tool := gitOpsTool(s.cluster); tool != "" {
+	if tool := GitOpsTool(s.cluster); tool != "" {
 		lines = append(lines, "Warning: "+tool+" applies this cluster, and would make it again. Suspend that first.")
 	}
 	return lines
@@ -79,11 +79,13 @@ func isBareMetal(machine clusterv1.Machine) bool {
 	return machine.Spec.InfrastructureRef.Kind == "OpenCHAMIMachine"
 }
 
-func gitOpsTool(cluster *clusterv1.Cluster) string {
+// GitOpsTool names the tool that applies an object, and would undo a change to it. It returns "" if there is none.
+func GitOpsTool(object metav1.Object) string {
+	labels := object.GetLabels()
 	switch {
-	case metav1.HasLabel(cluster.ObjectMeta, "kustomize.toolkit.fluxcd.io/name"), metav1.HasLabel(cluster.ObjectMeta, "helm.toolkit.fluxcd.io/name"):
+	case labels["kustomize.toolkit.fluxcd.io/name"] != "", labels["helm.toolkit.fluxcd.io/name"] != "":
 		return "Flux"
-	case metav1.HasAnnotation(cluster.ObjectMeta, "argocd.argoproj.io/tracking-id"):
+	case object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "", labels["argocd.argoproj.io/instance"] != "":
 		return "Argo CD"
 	}
 	return ""

@@ -114,7 +114,11 @@ func (m *manager) examine(ctx context.Context, cluster *clusterv1.Cluster) (subj
 // instancesOn finds none where the user may not look, since it only serves a warning.
 func (m *manager) instancesOn(ctx context.Context, cluster *clusterv1.Cluster) (names []string, _ error) {
 	var list addonsv1.ServiceInstanceList
-	if err := m.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
+	err := m.List(ctx, &list)
+	if apierrors.IsForbidden(err) {
+		err = m.List(ctx, &list, client.InNamespace(cluster.Namespace))
+	}
+	if err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("listing ServiceInstances: %w", err)
 	}
 	for _, instance := range list.Items {

@@ -45,6 +45,12 @@ func Check(from, to Versions) error {
 	return err
 }
 
+// CheckStep says why one component cannot go from a version to a later one, or returns nil.
+func CheckStep(component, from, to string) error {
+	_, err := Edits(nil).stops(component, from, to)
+	return err
+}
+
 func parse(version string) semver.Version {
 	parsed, _ := semver.ParseTolerant(version) // The zero value stands for a malformed one.
 	return parsed
