@@ -119,3 +119,65 @@ spec:
     selector:
       matchExpressions:
         - {key: omnebula.cluster.x-k8s.io/profile, operator: Exists}
+---
+# Cluster API refuses every write to a Cluster whose variables do not fit its class, even the one that ends its deletion.
+# So such an edit of the class is refused instead. The policy runs once for each Cluster in the class's namespace.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: profile-in-use
+spec:
+  failurePolicy: Ignore
+  paramKind:
+    apiVersion: cluster.x-k8s.io/v1beta2
+    kind: Cluster
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [cluster.x-k8s.io]
+        apiVersions: [v1beta2]
+        resources: [clusterclasses]
+        operations: [UPDATE]
+    objectSelector:
+      matchExpressions:
+        - {key: omnebula.cluster.x-k8s.io/profile, operator: Exists}
+  matchConditions:
+    - name: of-this-class
+      expression: >-
+        params.?spec.?topology.?classRef.?name.orValue('') == object.metadata.name &&
+        params.spec.topology.classRef.?namespace.orValue('') in ['', request.namespace]
+  variables:
+    - name: given
+      expression: params.spec.topology.?variables.orValue([])
+    - name: overrides
+      expression: >-
+        [params.spec.topology.?controlPlane.?variables.?overrides.orValue([])] +
+        params.spec.topology.?workers.?machineDeployments.orValue([]).map(g, g.?variables.?overrides.orValue([]))
+    - name: before
+      expression: oldObject.spec.?variables.orValue([])
+    - name: now
+      expression: object.spec.?variables.orValue([])
+    - name: faults
+      expression: >-
+        variables.before.filter(b, !variables.now.exists(n, n.name == b.name) &&
+          ([variables.given] + variables.overrides).exists(place, place.exists(v, v.name == b.name))).map(b, 'sets the input ' + b.name) +
+        variables.given.filter(v, v.name == 'flavour' &&
+          [variables.before, variables.now].map(defined, defined.exists(d,
+            d.name == 'flavour' && v.value in d.schema.openAPIV3Schema.?enum.orValue([]))) == [true, false]).map(v, 'has the flavour ' + v.value) +
+        variables.now.filter(n, n.required && !has(n.schema.openAPIV3Schema.default) && !variables.given.exists(v, v.name == n.name) &&
+          !variables.before.exists(b, b.name == n.name && b.required)).map(n, 'lacks the input ' + n.name)
+  validations:
+    - expression: variables.faults.size() == 0
+      messageExpression: >-
+        'Cluster ' + params.metadata.name + ' ' + variables.faults[0] + ', so it would no longer fit the family ' +
+        object.metadata.name + '; change that Cluster first'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: profile-in-use
+spec:
+  policyName: profile-in-use
+  validationActions: [Deny]
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/omnebula/omnebula/internal/profile"
 )
@@ -46,17 +45,11 @@ func newProfileBuild() *cobra.Command {
 		}
 		var documents []string
 		for _, p := range profiles {
-			objects, err := p.Build(cmd.Context(), namespace)
+			text, err := p.Manifests(cmd.Context(), namespace)
 			if err != nil {
 				return err
 			}
-			for _, object := range objects {
-				text, err := yaml.Marshal(object)
-				if err != nil {
-					return err
-				}
-				documents = append(documents, string(text))
-			}
+			documents = append(documents, string(text))
 		}
 		return printf(cmd, "%s", strings.Join(documents, "---\n"))
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -140,7 +139,10 @@ func newProfileShow() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *asWritten {
 			text, err := profile.ShippedFile(args[0])
-			return cmp.Or(err, printf(cmd, "%s", text))
+			if err != nil {
+				return err
+			}
+			return printf(cmd, "%s", text)
 		}
 		family, err := source.find(cmd, args[0])
 		switch {

@@ -114,7 +114,8 @@ func checkAssets(_ *testing.T, g Gomega, dir string) {
 	g.Expect(names(g, dir, dist.AssetsDir)).To(And(HaveLen(len(assets)), Not(ContainElement("core-components.yaml")), ContainElements(
 		"cluster-template.yaml", "cluster-template-omni.yaml", "cluster-template-omni-class.yaml",
 		"cluster-template-autoscaler.yaml", "cluster-template-kubeadm.yaml", "cluster-template-rke2.yaml", "cluster-template-router.yaml",
-		"cluster-template-openchami.yaml", "cluster-template-hybrid.yaml",
+		"cluster-template-openchami.yaml", "cluster-template-hybrid.yaml", "cluster-template-topology.yaml",
+		"clusterclass-general.yaml", "clusterclass-registered.yaml", "clusterclass-openchami.yaml",
 		"providers-url.yaml", "providers-oci.yaml", "providers-selector.yaml", "sbom.cdx.json",
 	)))
 }

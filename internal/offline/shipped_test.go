@@ -12,6 +12,7 @@ import (
 
 	"github.com/omnebula/omnebula/internal/manifest"
 	"github.com/omnebula/omnebula/internal/offline"
+	"github.com/omnebula/omnebula/internal/profile"
 )
 
 // generate reads a file with its variables filled in by clusterctl's processor.
@@ -65,8 +66,25 @@ func filesMatching(t *testing.T, pattern string) []string {
 
 func TestShippedTemplatesAreValid(t *testing.T) {
 	for _, name := range filesMatching(t, "../../templates/cluster-template*.yaml") {
-		t.Run(filepath.Base(name), func(t *testing.T) { expectValid(t, generate(NewWithT(t), name, "demo")) })
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			documents := generate(NewWithT(t), name, "demo")
+			if strings.HasSuffix(name, "-topology.yaml") {
+				documents = append(documents, classThatClusterctlAdds(t)...)
+			}
+			expectValid(t, documents)
+		})
 	}
+}
+
+func classThatClusterctlAdds(t *testing.T) []manifest.Document {
+	g := NewWithT(t)
+	general, err := profile.Shipped("general")
+	g.Expect(err).NotTo(HaveOccurred())
+	text, err := general.Manifests(t.Context(), "")
+	g.Expect(err).NotTo(HaveOccurred())
+	documents, problems := manifest.Parse("clusterclass-general.yaml", text)
+	g.Expect(problems).To(BeEmpty())
+	return documents
 }
 
 // An example adds to, or replaces objects of, clusters and connections that the reader already has.

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/yaml"
 )
 
 // Build returns the family's templates and, last, its ClusterClass. An empty namespace is left out.
@@ -38,6 +40,21 @@ func (p *Profile) Build(ctx context.Context, namespace string) ([]*unstructured.
 		object.SetLabels(map[string]string{Label: p.Family})
 	}
 	return objects, nil
+}
+
+// Manifests returns what Build does, as YAML documents.
+func (p *Profile) Manifests(ctx context.Context, namespace string) ([]byte, error) {
+	objects, err := p.Build(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	documents := make([][]byte, len(objects))
+	for i, object := range objects {
+		if documents[i], err = yaml.Marshal(object); err != nil {
+			return nil, err
+		}
+	}
+	return bytes.Join(documents, []byte("---\n")), nil
 }
 
 func (t template) object(spec map[string]any) *unstructured.Unstructured {

@@ -3,6 +3,8 @@ package profile_test
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
+	"sigs.k8s.io/yaml"
 
 	"github.com/omnebula/omnebula/internal/crdschema"
 	"github.com/omnebula/omnebula/internal/profile"
@@ -171,4 +174,24 @@ func TestAClusterOfAnotherNamespaceIsNotExpanded(t *testing.T) {
 func TestClusterctlFindsNoVariableInAClass(t *testing.T) {
 	text := []byte(asJSON(classOf(t, lab(t), "").ClusterClass))
 	NewWithT(t).Expect(yamlprocessor.NewSimpleProcessor().Process(text, nil)).To(Equal(text))
+}
+
+func TestTheManualsExamplesWork(t *testing.T) {
+	g := NewWithT(t)
+	manual, err := os.ReadFile("../../docs/profiles.md")
+	g.Expect(err).NotTo(HaveOccurred())
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
+	g.Expect(examples).To(HaveLen(2))
+
+	var cluster clusterv1.Cluster
+	g.Expect(yaml.UnmarshalStrict([]byte(examples[0][1]), &cluster)).To(Succeed())
+	g.Expect(shipped(t, "general").CheckTopology(cluster.Spec.Topology)).To(BeEmpty())
+
+	made := expand(t, classOf(t, mustRead(t, examples[1][1]), "team"), labTopology(t, "classRef: {name: batch}", groups("{name: a, class: gpu, "+override("maxPods", "200")+"}")))
+	g.Expect(asJSON(made["OmniConfigTemplate"])).To(ContainSubstring(`{"maxPods":200}`))
+}
+
+func TestEveryTypeButAListCanBeImmutable(t *testing.T) {
+	text := regexp.MustCompile(`type: (string|integer|boolean|size|number|map)`).ReplaceAllString(labText(t), "$0, immutable: true")
+	NewWithT(t).Expect(topology.CheckClass(t.Context(), classOf(t, mustRead(t, text), "team").ClusterClass)).To(BeEmpty())
 }

@@ -183,3 +183,22 @@ func (s site) tenant() client.Client {
 	s.Expect(err).NotTo(HaveOccurred())
 	return c
 }
+
+func TestAnEditThatWouldFreezeAClusterIsRefused(t *testing.T) {
+	s := newSite(t, lab(t))
+	cluster := clusterWith(s.namespace, labTopology(t, spread, "controlPlane: {replicas: 3}", groups("{name: a, class: open, "+override("kernelArgs", "[a]")+"}")))
+	s.Expect(env.Client.Create(t.Context(), cluster)).To(Succeed())
+	edit := func(oldNew ...string) error {
+		objects, err := lab(t, oldNew...).Build(t.Context(), s.namespace)
+		s.Expect(err).NotTo(HaveOccurred())
+		return env.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(objects[len(objects)-1]), client.FieldOwner("test"), client.DryRunAll)
+	}
+	for message, oldNew := range map[string][]any{
+		"Cluster web has the flavour spread":    {"name: spread", "name: wide"},
+		"Cluster web sets the input kernelArgs": {"name: kernelArgs", "name: args", "$(kernelArgs)", "$(args)"},
+		"Cluster web lacks the input motto":     {"max: 200", "required: true"},
+	} {
+		s.Eventually(edit, "3m").WithArguments(oldNew...).Should(MatchError(ContainSubstring(message)))
+	}
+	s.Expect(edit("name: single", "name: one", "name: nodeLabels", "name: tags", "$(nodeLabels)", "$(tags)", "max: 200", "required: true, default: x")).To(Succeed())
+}

@@ -52,7 +52,7 @@ func Decode(ctx context.Context, d manifest.Document) (*Profile, manifest.Proble
 	}
 	// The version comes first: another format's fields would all be faults.
 	if version := keys["formatVersion"]; string(version) != fmt.Sprint(FormatVersion) {
-		return nil, manifest.Problems{d.At("formatVersion").Errorf("formatVersion must be %d, the profile format that this omnebula reads", FormatVersion)}
+		return nil, manifest.Problems{d.At("formatVersion").Errorf("formatVersion must be %d, without quotes: this omnebula reads no other profile format", FormatVersion)}
 	}
 	maps.DeleteFunc(keys, func(key string, _ json.RawMessage) bool { return strings.HasPrefix(key, "x-") })
 	if d.JSON = encode(keys); len(d.JSON) > maxProfileBytes {

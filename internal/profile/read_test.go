@@ -53,6 +53,7 @@ func TestAFaultIsNamedWithItsLine(t *testing.T) {
 		{"name: motto", "name: count", "reserved"},
 		{"name: motto", "name: image", "already the name"},
 		{"max: 200", "pattern: '('", "missing closing )"},
+		{"type: list", "type: list, immutable: true", "does not apply to a list"},
 		{"min: 1, max: 10", "min: 11, max: 10", "less than min"},
 		{"default: v1.12.6", "default: v1.11.0", `talos cannot be "v1.11.0"; valid: v1.12.6, v1.13.0`},
 		{"min: 2Gi", "min: 2GB", "such as 4Gi"},

@@ -60,6 +60,9 @@ func (in *Input) settle(path string, f *faults) {
 	} else if len(in.Pattern) > maxPatternLength {
 		f.add(path+".pattern", "is longer than %d bytes", maxPatternLength)
 	}
+	if in.Immutable && in.Type == TypeList {
+		f.add(path+".immutable", "does not apply to a list, on which Cluster API cannot compile a rule")
+	}
 	in.settleBounds(path, f)
 	if len(in.Enum) > maxItems {
 		f.add(path+".enum", "has more than %d entries", maxItems)

@@ -4,6 +4,7 @@ package release
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"strings"
 
@@ -51,7 +52,7 @@ type Provider struct {
 	Version string
 	// Components is what is installed. It still has its ${VARIABLES}.
 	Components []byte
-	// Files are the other files by name: metadata.yaml and any cluster templates.
+	// Files are the other files by name: metadata.yaml and any cluster templates and classes.
 	Files map[string][]byte
 }
 
@@ -158,5 +159,7 @@ func addTemplates(files map[string][]byte) error {
 			return err
 		}
 	}
-	return nil
+	classes, err := classFiles()
+	maps.Copy(files, classes)
+	return err
 }
