@@ -27,7 +27,7 @@ func (s *Service) PlanCreateCluster(ctx context.Context, namespace string, reque
 			return nil, request.blame(err)
 		}
 		p := family.describeNew(cluster)
-		p.check = func(ctx context.Context) error { return s.create(ctx, cluster.DeepCopy(), client.DryRunAll) }
+		p.check = s.trial(func(ctx context.Context) error { return s.create(ctx, cluster.DeepCopy(), client.DryRunAll) })
 		p.write = func(ctx context.Context) error {
 			err := s.create(ctx, cluster)
 			p.Cluster.UID = cluster.UID

@@ -33,7 +33,7 @@ func (s *Service) PlanDeleteCluster(ctx context.Context, ref Ref) (*Plan, error)
 			Cluster: refOf(cluster), Summary: fmt.Sprintf("Delete cluster %s.", ref), Effects: a.Effects,
 			Destructive: true, Unchanged: !cluster.DeletionTimestamp.IsZero(),
 			essence: append([]string{fmt.Sprint("orphans: ", a.Orphans)}, a.Instances...), goal: &goal{gone: true},
-			check: func(ctx context.Context) error { return s.remove(ctx, cluster, client.DryRunAll) },
+			check: s.trial(func(ctx context.Context) error { return s.remove(ctx, cluster, client.DryRunAll) }),
 			write: func(ctx context.Context) error { return s.remove(ctx, cluster) },
 		}, nil
 	})

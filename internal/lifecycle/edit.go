@@ -57,7 +57,7 @@ func (s *Service) planOf(c *change) (_ *Plan, err error) {
 	p := &c.Plan
 	if c.removal != nil {
 		c.warnOfGitOps(c.removal)
-		p.check = func(ctx context.Context) error { return s.remove(ctx, c.removal, client.DryRunAll) }
+		p.check = s.trial(func(ctx context.Context) error { return s.remove(ctx, c.removal, client.DryRunAll) })
 		p.write = func(ctx context.Context) error { return s.remove(ctx, c.removal) }
 		return p, nil
 	}
@@ -71,7 +71,7 @@ func (s *Service) planOf(c *change) (_ *Plan, err error) {
 		}
 	}
 	p.Unchanged = len(edits) == 0
-	p.check = func(ctx context.Context) error { return s.patch(ctx, edits, false, client.DryRunAll) }
+	p.check = s.trial(func(ctx context.Context) error { return s.patch(ctx, edits, false, client.DryRunAll) })
 	p.write = func(ctx context.Context) error { return s.patch(ctx, edits, true) }
 	p.Manifests, err = manifests(results...)
 	return p, err

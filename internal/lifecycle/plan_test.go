@@ -147,6 +147,10 @@ func TestSomeoneWithoutRightsIsRefusedWhilePlanning(t *testing.T) {
 	b.Expect(ReasonOf(errorOf(b.PlanDeleteNodeGroup(b.ctx, b.web, "gpu")))).To(Equal(Forbidden))
 	b.Expect(ReasonOf(errorOf(b.PlanDeleteCluster(b.ctx, b.web)))).To(Equal(Forbidden))
 
+	forGit := b.planned(b.Untried().PlanCreateCluster(b.ctx, b.web.Namespace, other))
+	b.Expect(forGit.Manifests).To(ContainSubstring("name: other"))
+	b.Expect(ReasonOf(b.Apply(b.ctx, forGit))).To(Equal(Forbidden))
+
 	b.connect(env.Config, nil)
 	b.Expect(b.Namespaces(b.ctx)).To(And(HaveField("All", true), HaveField("Items", And(ContainElement(b.web.Namespace), Not(ContainElement("kube-system"))))))
 }

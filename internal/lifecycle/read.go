@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/clusterstate"
+	"github.com/omnebula/omnebula/internal/record"
 )
 
 // List returns the clusters of a namespace, or of all if that is empty. Its number of calls does not grow with them.
@@ -20,6 +21,27 @@ func (s *Service) List(ctx context.Context, namespace string) ([]clusterstate.Su
 	}
 	clusters, err := clusterstate.List(ctx, s.client, namespace)
 	return clusters, fromAPI(err)
+}
+
+// ClusterGroup is a control plane or a node group, with the cluster that it belongs to.
+type ClusterGroup struct {
+	Namespace string `json:"namespace"`
+	Cluster   string `json:"cluster"`
+	clusterstate.Group
+}
+
+// ListGroups returns the groups of the clusters that List returns, with as many calls.
+func (s *Service) ListGroups(ctx context.Context, namespace string) (groups []ClusterGroup, _ error) {
+	if err := checkScope(namespace); err != nil {
+		return nil, err
+	}
+	observations, err := record.ObserveAll(ctx, s.client, namespace)
+	for _, o := range observations {
+		for _, group := range clusterstate.Describe(o, nil).Groups {
+			groups = append(groups, ClusterGroup{o.Cluster.Namespace, o.Cluster.Name, group})
+		}
+	}
+	return groups, fromAPI(err)
 }
 
 // Show returns all that is known of one cluster.

@@ -6,6 +6,7 @@
 package lifecycle
 
 import (
+	"context"
 	"sync"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -28,6 +29,7 @@ import (
 type Service struct {
 	client   client.WithWatch
 	patience patience
+	untried  bool
 }
 
 // New makes no request, so a server can afford a Service for each of its own. The config must have no Timeout, which
@@ -44,6 +46,22 @@ func New(config *rest.Config) (*Service, error) {
 		return nil, err
 	}
 	return &Service{client: c, patience: defaultPatience}, nil
+}
+
+// Untried returns a Service whose plans the API server has not tried, so that making one takes no right to write.
+// That serves someone who changes clusters through Git.
+func (s *Service) Untried() *Service {
+	untried := *s
+	untried.untried = true
+	return &untried
+}
+
+// trial returns a plan's check.
+func (s *Service) trial(dryRun func(context.Context) error) func(context.Context) error {
+	if s.untried {
+		return nil
+	}
+	return dryRun
 }
 
 var clusterScoped = map[string]bool{"Namespace": true, "Node": true, "SelfSubjectAccessReview": true, "SelfSubjectReview": true}

@@ -63,8 +63,13 @@ func (s *Service) Wait(ctx context.Context, p *Plan, report func(Progress)) erro
 	}
 }
 
+// lookLimit ends a look at a server that has stopped answering.
+const lookLimit = time.Minute
+
 // look returns nil if the cluster has gone.
 func (s *Service) look(ctx context.Context, ref Ref) (*clusterstate.Detail, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	defer cancel()
 	detail, err := clusterstate.Get(ctx, s.client, ref.key())
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err

@@ -126,7 +126,14 @@ func (m maker) kubeconfig(ctx context.Context) error {
 		return err
 	}
 	o := &corev1.Secret{ObjectMeta: m.meta(secret.Name(m.cluster.Name, secret.Kubeconfig)), Type: clusterv1.ClusterSecretType}
-	return m.put(ctx, o, func() { o.Data = map[string][]byte{secret.KubeconfigDataName: text} }, nil)
+	owner := &controlplanev1.OmniControlPlane{}
+	if err := m.client.Get(ctx, client.ObjectKeyFromObject(m.cluster), owner); err != nil {
+		return err
+	}
+	return m.put(ctx, o, func() {
+		o.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, controlplanev1.GroupVersion.WithKind(controlplanev1.OmniControlPlaneKind))}
+		o.Data = map[string][]byte{secret.KubeconfigDataName: text}
+	}, nil)
 }
 
 // finish writes the Cluster last, so that nobody sees it reconciled before its parts are.
