@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/omnebula/omnebula/addons/offering"
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/offering"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/omnebula/omnebula/addons/offering"
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/offering"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/serviceplan"
 )

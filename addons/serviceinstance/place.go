@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/omnebula/omnebula/addons/offering"
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/offering"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )

@@ -11,8 +11,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/omnebula/omnebula/addons/offering"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/offering"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 

@@ -16,11 +16,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/omnebula/omnebula/addons/offering"
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/offering"
 	"github.com/omnebula/omnebula/internal/provider"
 	"github.com/omnebula/omnebula/internal/testenv"
 	"github.com/omnebula/omnebula/internal/testoperator"

@@ -75,7 +75,7 @@ func rivals(preferred Versions) error {
 
 // Order returns the plan that a new order or an upgrade gets, or a Wait. A tenant learns nothing of plans that do not admit it.
 func (v Versions) Order(wanted addonsv1.OfferingReference, tenant metav1.Object) (*addonsv1.ServicePlan, error) {
-	admitted := v.where(func(plan *addonsv1.ServicePlan) bool { return admits(plan, tenant) })
+	admitted := v.where(func(plan *addonsv1.ServicePlan) bool { return Admits(plan, tenant) })
 	if len(admitted) == 0 {
 		return nil, progress.Waitf(addonsv1.PlanNotFoundReason, "namespace %s has no offering %s that admits namespace %s",
 			wanted.Namespace, wanted.Offering, tenant.GetName())
@@ -144,7 +144,8 @@ func (v Versions) Pinned(name, version, digest string) (*addonsv1.ServicePlan, e
 	return same[max(0, slices.IndexFunc(same, func(plan *addonsv1.ServicePlan) bool { return plan.Name == name }))], nil
 }
 
-func admits(plan *addonsv1.ServicePlan, tenant metav1.Object) bool {
+// Admits reports whether the plan takes orders from the tenant's namespace.
+func Admits(plan *addonsv1.ServicePlan, tenant metav1.Object) bool {
 	tenants := plan.Spec.Tenants
 	return tenant.GetName() == plan.Namespace || slices.Contains(tenants.Namespaces, tenant.GetName()) || Selects(tenants.NamespaceSelector, tenant)
 }
