@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +28,8 @@ type Options struct {
 	Images map[string]Program
 	// ServerEnv holds NAME=value entries for kube-apiserver and kube-controller-manager, which inherit nothing.
 	ServerEnv []string
+	// APIServerFlags are further flags for the cluster's own kube-apiserver.
+	APIServerFlags []string
 	// Durable makes etcd sync each write to disk. Set it when the cluster holds the only copy of something real.
 	Durable bool
 	// Bare starts etcd and kube-apiserver only: no garbage collection, no Deployments, no webhooks.
@@ -90,6 +93,7 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 }
 
 func (c *Cluster) startOwnAPIServer(ctx context.Context, flags []string, addresses ...net.IP) (err error) {
+	flags = slices.Concat(flags, c.options.APIServerFlags)
 	spec := apiServerSpec{name: "kube-apiserver", dir: c.state.path("apiserver"), etcdPrefix: "/registry", flags: flags, addresses: addresses}
 	if c.APIServer, err = c.launchAPIServer(ctx, spec); err != nil {
 		return err

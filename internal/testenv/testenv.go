@@ -67,19 +67,24 @@ func Run(m *testing.M, env **Environment, addToScheme ...func(*runtime.Scheme) e
 
 // Start starts an environment for a caller that manages its life itself. Most use Run.
 func Start(ctx context.Context, addToScheme ...func(*runtime.Scheme) error) (*Environment, error) {
+	return StartWithFlags(ctx, nil, addToScheme...)
+}
+
+// StartWithFlags is Start with further flags for kube-apiserver.
+func StartWithFlags(ctx context.Context, flags []string, addToScheme ...func(*runtime.Scheme) error) (*Environment, error) {
 	env := &Environment{Scheme: runtime.NewScheme()}
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1.AddToScheme)
 	builder.Register(addToScheme...)
 	if err := builder.AddToScheme(env.Scheme); err != nil {
 		return nil, err
 	}
-	if err := env.start(ctx); err != nil {
+	if err := env.start(ctx, flags); err != nil {
 		return nil, errors.Join(err, env.Stop())
 	}
 	return env, nil
 }
 
-func (e *Environment) start(ctx context.Context) error {
+func (e *Environment) start(ctx context.Context, flags []string) error {
 	crds, err := loadCRDs(ctx)
 	if err != nil {
 		return err
@@ -87,7 +92,7 @@ func (e *Environment) start(ctx context.Context) error {
 	if e.dir, err = os.MkdirTemp("", "omnebula-testenv-"); err != nil {
 		return err
 	}
-	if e.Cluster, err = localcluster.Start(ctx, localcluster.Options{Dir: e.dir, Bare: true}); err != nil {
+	if e.Cluster, err = localcluster.Start(ctx, localcluster.Options{Dir: e.dir, Bare: true, APIServerFlags: flags}); err != nil {
 		return err
 	}
 	if err := e.Cluster.ApplyObjects(ctx, crds...); err != nil {
