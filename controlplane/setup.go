@@ -14,6 +14,8 @@ import (
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/controlplane/history"
 	"github.com/omnebula/omnebula/controlplane/omnicontrolplane"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/omni"
@@ -35,6 +37,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		clusterv1.AddToScheme(scheme),
 		bootstrapv1.AddToScheme(scheme),
 		controlplanev1.AddToScheme(scheme),
+		infrav1.AddToScheme(scheme),
 	)
 }
 
@@ -48,6 +51,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		pool.Manage(mgr),
 		pool.Guard(mgr, &controlplanev1.OmniControlPlane{}, func() client.ObjectList { return &controlplanev1.OmniControlPlaneList{} }),
 		omnicontrolplane.Setup(ctx, mgr, pool, options),
+		history.Setup(ctx, mgr, options),
 		secretrole.Kubeconfigs.Setup(mgr, options),
 	)
 }

@@ -65,7 +65,7 @@ func (c Cluster) Steps() []Step {
 func (c Cluster) step(m Machine) Step {
 	switch {
 	case m.Stray:
-		return leave("in the Omni cluster with no Machine; restore the Machine, or remove the machine in Omni")
+		return leave("in the Omni cluster with no Machine; restore the Machine, or remove the machine in Omni or with omnebula recover")
 	case m.Paused:
 		return leave("paused")
 	case m.Drained:

@@ -128,13 +128,19 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 
 // act runs every step, whatever became of the ones before: a failed renewal must not hold up a replacement.
 func (r *reconciler) act(ctx context.Context, p *pass, session *omni.Session) []error {
+	r.memoryOf(p.controlPlane).heedRetry(p.cluster)
 	verified := r.verify(ctx, p, session)
 	p.sources = r.readSources(ctx, p)
 	if err := r.observe(ctx, p, session); err != nil {
 		reportUnobserved(p, err)
 		return []error{err}
 	}
-	outcomes := []error{verified, p.sources.unmarked, r.removeNodes(ctx, p, session), r.updateMachines(ctx, p, session), nextDeadline(p)}
+	recovered, recovering := r.carryOutRecovery(ctx, p, session)
+	if recovered && recovering == nil {
+		// No other member may be chosen to leave on an observation that lacks these.
+		return []error{verified, lookAgainAt(p.members.Now, p.members.Now)}
+	}
+	outcomes := []error{verified, recovering, p.sources.unmarked, r.removeNodes(ctx, p, session), r.updateMachines(ctx, p, session), nextDeadline(p)}
 	outcomes = append(outcomes, r.unregisterUnwipeable(ctx, p, session))
 	if p.members.ControlPlaneEnding {
 		outcomes = append(outcomes, r.deleteCluster(ctx, p, session))

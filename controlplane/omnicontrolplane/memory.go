@@ -42,6 +42,8 @@ type memory struct {
 	preCheck, manifestSync answer
 	// nodeMatch is the last failure to give adopted Nodes their providerID.
 	nodeMatch refusal
+	// retry is the Cluster's retry annotation as last seen.
+	retry string
 }
 
 type refusal struct {

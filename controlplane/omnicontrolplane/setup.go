@@ -8,12 +8,14 @@ import (
 	"github.com/cosi-project/runtime/pkg/resource"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/predicates"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -85,7 +87,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 		For(&controlplanev1.OmniControlPlane{}, builder.WithPredicates(r.edits.recorder(), predicates.ResourceHasFilterLabel(mgr.GetScheme(), mgr.GetLogger(), options.WatchFilter))).
 		WithOptions(options.Controller()).
 		Owns(&corev1.Secret{}, builder.OnlyMetadata).
-		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOfCluster)).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOfCluster), builder.WithPredicates(moreThanHistory)).
 		Watches(&clusterv1.Machine{}, ofItsCluster).
 		Watches(&clusterv1.MachineDeployment{}, ofItsCluster).
 		Watches(&clusterv1.MachineSet{}, ofItsCluster, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -95,6 +97,21 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 		WatchesRawSource(pool.Source(r.controlPlanesOfSubjects)).
 		Complete(r)
 }
+
+// moreThanHistory drops the updates of a Cluster that only add to its history.
+var moreThanHistory = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	if e.ObjectOld.GetAnnotations()[controlplanev1.HistoryAnnotation] == e.ObjectNew.GetAnnotations()[controlplanev1.HistoryAnnotation] {
+		return true
+	}
+	rest := func(obj client.Object) client.Object {
+		obj = obj.DeepCopyObject().(client.Object)
+		delete(obj.GetAnnotations(), controlplanev1.HistoryAnnotation)
+		obj.SetResourceVersion("")
+		obj.SetManagedFields(nil)
+		return obj
+	}
+	return !equality.Semantic.DeepEqual(rest(e.ObjectOld), rest(e.ObjectNew))
+}}
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	clusterName := func(obj client.Object) []string { return []string{clusterNameOf(obj)} }

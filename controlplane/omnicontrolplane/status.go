@@ -34,6 +34,7 @@ var ownedConditions = []string{
 func reportCluster(p *pass, remote omni.Reader) {
 	controlPlane := p.controlPlane
 	controlPlane.Status.Versions = runningVersions(p, remote)
+	controlPlane.Status.Strays = straysOf(p.members)
 	if p.remote.bootstrapped && p.remote.uuid != "" {
 		metav1.SetMetaDataAnnotation(&controlPlane.ObjectMeta, controlplanev1.ClusterUUIDAnnotation, p.remote.uuid)
 	}
@@ -60,7 +61,8 @@ func reportUnobserved(p *pass, cause error) {
 		}
 		conditions.Set(controlPlane, metav1.Condition{Type: conditionType, Status: status, Reason: synced.Reason, Message: synced.Message})
 	}
-	p.scaling.Waiting = synced.Message
+	// What was last known of the strays must not pass for their present state.
+	controlPlane.Status.Strays, p.scaling.Waiting = nil, synced.Message
 	if !controlPlane.DeletionTimestamp.IsZero() {
 		reportDeleting(controlPlane, cause)
 	}

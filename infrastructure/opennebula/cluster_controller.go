@@ -73,6 +73,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return progress.Result(client.IgnoreNotFound(err))
 	}
 	p.mem = r.memories.of(infra)
+	p.mem.heedRetry(p.cluster)
 
 	var outcome error
 	if !isDeleting(infra) {

@@ -33,6 +33,11 @@ type clusterMemory struct {
 	balanced map[int]string
 
 	allocate, instantiate, balance, terminate, reserve, sweep backoff
+
+	retries retries
+	// retryRouter is set from a retry until the router is next looked at. givenUp are the VMs that were broken then.
+	retryRouter bool
+	givenUp     []one.VM
 }
 
 // learnFrom forgets what was seen on any other installation.

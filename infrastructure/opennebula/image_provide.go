@@ -71,6 +71,9 @@ func (r *imageImporter) provideStep(ctx context.Context, session *one.Session, i
 	}
 }
 
+// imageInError tells an import that ended in an error from the other failures of an image.
+const imageInError = " is in ERROR: "
+
 func brokenImage(img *infrav1.OpenNebulaImage, id importIdentity, remote *one.Image) *progress.Wait {
 	if remote.State != one.ImageError {
 		return progress.Waitf(infrav1.ImageFailedReason, "image %d is disabled, or in another state (%d) that VMs cannot use; enable it in OpenNebula", remote.ID, remote.State)
@@ -80,7 +83,7 @@ func brokenImage(img *infrav1.OpenNebulaImage, id importIdentity, remote *one.Im
 		// OpenNebula tells only its own log of a mismatch.
 		complaint += "; the file may not match " + img.Status.Checksum
 	}
-	return progress.Waitf(infrav1.ImageFailedReason, "image %d is in ERROR: %s; correct the source, or delete OpenNebulaImage %s to import it again", remote.ID, complaint, img.Name)
+	return progress.Waitf(infrav1.ImageFailedReason, "image %d"+imageInError+"%s; correct the source, or delete OpenNebulaImage %s to import it again", remote.ID, complaint, img.Name)
 }
 
 // look reads the image and describes it in the status.

@@ -48,6 +48,7 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenNebulaM
 		}
 	}
 	mem := r.memories.of(m)
+	mem.heedRetry(owners.cluster)
 	if untried && !isDeleting(m) {
 		if err := r.prepare(ctx, m, owners); err != nil {
 			return finding{outcome: err}

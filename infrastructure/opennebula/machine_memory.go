@@ -31,6 +31,7 @@ type memory struct {
 	awaitedSince time.Time
 
 	create, confirm, terminate, blank backoff
+	retries                           retries
 }
 
 // pace returns how soon to look again for an awaited change: the longer it takes, the less often.

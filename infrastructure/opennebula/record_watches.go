@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -29,12 +30,15 @@ func setupRecords(mgr ctrl.Manager, pool *sessionPool, options provider.Options,
 		For(&infrav1.OpenNebulaCluster{}).
 		WithOptions(options.Controller()).
 		Watches(&clusterv1.Cluster{}, toRecord, changesIn(func(c *clusterv1.Cluster) string {
-			return reasonsOf(c, clusterv1.ClusterAvailableCondition, clusterv1.ClusterControlPlaneInitializedCondition,
+			// The history changes with the state, whichever object is behind that.
+			return c.Annotations[controlplanev1.HistoryAnnotation] + reasonsOf(c, clusterv1.ClusterAvailableCondition, clusterv1.ClusterControlPlaneInitializedCondition,
 				clusterv1.ClusterControlPlaneAvailableCondition, clusterv1.ClusterRollingOutCondition,
 				clusterv1.ClusterScalingUpCondition, clusterv1.ClusterScalingDownCondition)
 		})).
 		Watches(&clusterv1.MachineDeployment{}, toRecord, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&clusterv1.Machine{}, toRecord, changesIn(func(m *clusterv1.Machine) string { return m.Status.NodeRef.Name })).
+		Watches(&clusterv1.Machine{}, toRecord, changesIn(func(m *clusterv1.Machine) string {
+			return m.Status.NodeRef.Name + reasonsOf(m, clusterv1.MachineNodeReadyCondition)
+		})).
 		Watches(&infrav1.OpenNebulaMachine{}, toRecord, changesIn(func(m *infrav1.OpenNebulaMachine) string { return reasonsOf(m, clusterv1.ReadyCondition) })).
 		Complete(r)
 }

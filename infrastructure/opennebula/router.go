@@ -43,7 +43,7 @@ func (p *clusterPass) convergeRouter(ctx context.Context) error {
 	if err := p.publishRouter(ctx, router); err != nil {
 		return err
 	}
-	plan := planRouter(vms, routerRevision(*p.infra.Spec.Router, router.ID), int(p.infra.Spec.Router.Replicas))
+	plan := p.mem.giveUpOn(planRouter(vms, routerRevision(*p.infra.Spec.Router, router.ID), int(p.infra.Spec.Router.Replicas)))
 	p.infra.Status.Router.RunningReplicas = int32(plan.running)
 
 	// Each step goes on while another is stuck.

@@ -68,6 +68,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, timi
 		pool.Guard(mgr, &infrav1.OpenNebulaMachine{}, func() client.ObjectList { return &infrav1.OpenNebulaMachineList{} }),
 		clusters.setup(mgr),
 		machines.setup(ctx, mgr),
+		setupNetworkLists(mgr, pool, timing),
+		setupImageRetries(mgr, options),
 		setupRecords(mgr, pool, options, timing),
 		setupMachineTemplates(mgr, pool, options, timing),
 	)
@@ -77,7 +79,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, timi
 var clusterGateChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, wasCluster := e.ObjectOld.(*clusterv1.Cluster)
 	after, isCluster := e.ObjectNew.(*clusterv1.Cluster)
-	return wasCluster && isCluster && (before.Generation != after.Generation || infrastructureProvisioned(before) != infrastructureProvisioned(after))
+	return wasCluster && isCluster && (before.Generation != after.Generation || retryAsked(before, after) ||
+		infrastructureProvisioned(before) != infrastructureProvisioned(after))
 }}
 
 func infrastructureProvisioned(cluster *clusterv1.Cluster) bool {

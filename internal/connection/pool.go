@@ -68,6 +68,9 @@ func (p *Pool[S]) For(ctx context.Context, user User) (S, error) {
 	return session, err
 }
 
+// Of returns a connection's session for a caller who makes nothing through it, or a progress.Wait.
+func (p *Pool[S]) Of(ctx context.Context, conn Object) (S, error) { return p.verified(ctx, conn) }
+
 // requireGuard keeps a user from making something that it could be left unable to delete.
 func (p *Pool[S]) requireGuard(conn Object, user User) error {
 	gvk, err := apiutil.GVKForObject(user, p.scheme)

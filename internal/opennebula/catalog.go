@@ -59,7 +59,13 @@ func (s *Session) named(ctx context.Context, c *catalog, name string) (Object, e
 	if inventory == nil {
 		return Object{}, errBusy
 	}
-	return s.find(ctx, c, func(objects []Object) (Object, error) { return pickByName(objects, c.noun, name, inventory.userID) })
+	return s.find(ctx, c, func(objects []Object) (Object, error) {
+		object, err := pickByName(objects, c.noun, name, inventory.userID)
+		if c == &s.networks && KindOf(err) == NotFound {
+			err = &Error{Kind: NotFound, Message: err.Error() + validNetworks(objects)}
+		}
+		return object, err
+	})
 }
 
 // pickByName prefers the user's own object, as OpenNebula does, so nobody else can take over its name.
@@ -139,6 +145,9 @@ func (s *Session) load(ctx context.Context, c *catalog) *listing {
 	result := &listing{at: time.Now(), objects: pool.Objects, err: err}
 	if KindOf(err) != Busy {
 		c.latest.Store(result)
+	}
+	if err == nil && c == &s.networks {
+		s.notify(NetworksSubject)
 	}
 	return result
 }

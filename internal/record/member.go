@@ -80,6 +80,11 @@ func (m Member) Ready() bool {
 	return !m.leaving() && m.source().affirms(clusterv1.MachineNodeReadyCondition) != nil
 }
 
+// Answers reports whether its kubelet reports, ready or not, and nothing says that the machine is down.
+func (m Member) Answers() bool {
+	return !m.leaving() && (m.Ready() || m.unready() != nil) && m.infrastructure.among(losses...) == nil && m.infrastructure.among(halts...) == nil
+}
+
 func (m Member) leaving() bool { return !m.DeletionTimestamp.IsZero() }
 func (m Member) joined() bool  { return m.Status.NodeRef.IsDefined() }
 

@@ -108,6 +108,11 @@ func Assess(o Observation, previous State) Assessment {
 // Paused reports whether the Cluster is paused, in either of the two ways.
 func (o Observation) Paused() bool { return annotations.IsPaused(o.Cluster, o.Cluster) }
 
+// Initialized reports whether the cluster's API has answered since the Cluster came to this management cluster.
+func (o Observation) Initialized() bool {
+	return ptr.Deref(o.Cluster.Status.Initialization.ControlPlaneInitialized, false)
+}
+
 func (a Assessment) reported() Standing {
 	o, controlPlane := a.o, a.o.controlPlane()
 	if !o.Cluster.DeletionTimestamp.IsZero() {
@@ -121,7 +126,7 @@ func (a Assessment) reported() Standing {
 	// Every Node starts out not ready, so that is part of whatever has added it.
 	unready := firstCause(a.Members, Member.unready)
 
-	switch initialized := ptr.Deref(o.Cluster.Status.Initialization.ControlPlaneInitialized, false); {
+	switch initialized := o.Initialized(); {
 	case !initialized && len(a.Members) == 0 && obstacle == nil:
 		return Standing{Pending, a.wait(resizing, unavailable)}
 	case !initialized || (a.previous.young() && cmp.Or(unavailable, resizing, unready) != nil):

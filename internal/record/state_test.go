@@ -24,7 +24,7 @@ func settled() Observation {
 	o.ControlPlane.Spec.Replicas, o.Deployments[0].Spec.Replicas = new(int32(1)), new(int32(1))
 	for _, label := range []string{clusterv1.MachineControlPlaneLabel, clusterv1.MachineDeploymentNameLabel} {
 		machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{label: "md"}}}
-		machine.Status.NodeRef.Name = "node"
+		machine.Status.NodeRef.Name, machine.Spec.InfrastructureRef.Kind = "node", "OpenNebulaMachine"
 		o.Machines = append(o.Machines, machine)
 	}
 	return o
@@ -78,7 +78,8 @@ func TestStates(t *testing.T) {
 		for _, change := range c.changes {
 			change(&o)
 		}
-		state, reason := StateOf(o, c.previous)
+		summary := o.Summarize(c.previous)
+		state, reason := summary.State, summary.Reason
 		NewWithT(t).Expect([]string{string(state), reason}).To(Equal([]string{string(c.want), c.reason}), name)
 	}
 }
