@@ -24,6 +24,9 @@ import (
 // ProgramVariable names the environment variable that says where Chromium is, if it is not on PATH.
 const ProgramVariable = "CHROMIUM"
 
+// Width and Height are the window's size at the start.
+const Width, Height = 1360, 860
+
 // patience bounds every wait. It is there to end a test that hangs, and says nothing about speed.
 const patience = 3 * time.Minute
 
@@ -106,7 +109,7 @@ func Start(t T) *Browser {
 	b.g.Expect(chromedp.CallBrowser(tab, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 		Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: b.downloads,
 	})).Error().NotTo(gomega.HaveOccurred())
-	b.Resize(1360, 860)
+	b.Resize(Width, Height)
 	return b
 }
 
@@ -117,9 +120,8 @@ func (b *Browser) observe(event any) {
 	case *runtime.EventExceptionThrown:
 		b.problems = append(b.problems, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
 	case *log.EventEntryAdded:
-		// Chromium logs each refusal of the API too, and those are for the page to show.
-		refusal := e.Entry.Source == log.EntrySourceNetwork && strings.Contains(e.Entry.URL, "/api/")
-		if e.Entry.Level == log.EntryLevelError && !refusal {
+		// Of failed requests only assets count: the API's refusals are for the page to show.
+		if e.Entry.Level == log.EntryLevelError && (e.Entry.Source != log.EntrySourceNetwork || strings.Contains(e.Entry.URL, "/assets/")) {
 			b.problems = append(b.problems, e.Entry.URL+": "+e.Entry.Text)
 		}
 	case *network.EventRequestWillBeSent:

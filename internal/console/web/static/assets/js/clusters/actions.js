@@ -6,7 +6,7 @@ import { openChangeDialog } from '../ui/dialog.js';
 import { asCount, checklistField, countField, property, selectField, textField } from '../ui/fields.js';
 import { toast } from '../ui/toast.js';
 import { fixesCount, flavourField, flavourOf, groupFields, groupRequest } from './flavours.js';
-import { isControlPlane, routeOf } from './model.js';
+import { healthOf, isControlPlane, routeOf } from './model.js';
 
 /** @typedef {import('./model.js').Cluster} Cluster */
 /** @typedef {import('./model.js').Group} Group */
@@ -67,7 +67,7 @@ async function scale(cluster, group) {
   const flavours = (isControlPlane(group) ? family?.controlPlaneFlavours : family?.nodeGroupFlavours) ?? [];
   const draft = { count: group.wanted, flavour: group.flavour };
   const offered = flavours.some(({ name }) => name === group.flavour);
-  const counted = () => !offered || !fixesCount(flavourOf(flavours, draft));
+  const counted = () => !offered || (!group.autoscaled && !fixesCount(flavourOf(flavours, draft)));
   return {
     title: `Scale ${isControlPlane(group) ? 'the control plane' : group.name} of ${cluster.name}`, icon: 'scale', verb: 'Scale', done: `Scaling ${group.name}`,
     request: () => ({
@@ -94,8 +94,9 @@ async function upgrade(cluster) {
   function versionField(change, name, label) {
     const field = { name, label, ...property(draft, name) };
     const stay = cluster[name].wanted ? `Stay on ${cluster[name].wanted}` : 'Stay as it is';
-    if (choices[name].length) return selectField(change, { ...field, options: [{ value: '', label: stay }, ...choices[name]] });
-    return textField(change, { ...field, placeholder: stay, hint: cluster.family && 'The profile lists no newer version.' });
+    if (!cluster.family) return textField(change, { ...field, placeholder: stay, suggestions: choices[name] });
+    const hint = !choices[name].length && 'The profile lists no newer version.';
+    return selectField(change, { ...field, hint, options: [{ value: '', label: stay }, ...choices[name]] });
   }
   return {
     title: `Upgrade ${cluster.name}`, icon: 'upgrade', verb: 'Upgrade', done: `Upgrading ${cluster.name}`,
@@ -104,7 +105,7 @@ async function upgrade(cluster) {
       body: { ...draft, hold: [...held].filter((name) => !choices.held.includes(name)), release: choices.held.filter((name) => !held.has(name)) },
     }),
     fields: (change) => [
-      h('div.fields', null, versionField(change, 'kubernetes', 'Kubernetes'), versionField(change, 'talos', 'Talos')),
+      h('div.fields', null, versionField(change, 'kubernetes', 'Kubernetes'), !cluster.family && versionField(change, 'talos', 'Talos')),
       workers.length > 0 && checklistField(change, {
         name: 'hold', label: 'Hold back', value: held, hint: 'A group that is held back keeps its Kubernetes version until you clear its box.',
         options: workers.map(({ name, version }) => ({ value: name, label: [name, h('span.muted.small', null, version)] })),
@@ -114,10 +115,21 @@ async function upgrade(cluster) {
 }
 
 /** @param {Cluster} cluster @returns {Dialog} */
-const recover = (cluster) => ({
-  title: `Recover ${cluster.name}`, icon: 'recover', verb: 'Recover', done: `Recovering ${cluster.name}`,
-  request: () => ({ method: 'POST', route: `${routeOf(cluster)}/recover`, body: {} }),
-});
+function recover(cluster) {
+  const chosen = { machines: new Set(), strays: new Set() };
+  const some = (change, name, label, hint, options) => options.length > 0 && checklistField(change, { name, label, hint, options, value: chosen[name] });
+  const option = (value, note) => ({ value, label: [value, h('span.muted.small', null, note)] });
+  return {
+    title: `Recover ${cluster.name}`, icon: 'recover', verb: 'Recover', done: `Recovering ${cluster.name}`,
+    request: () => ({ method: 'POST', route: `${routeOf(cluster)}/recover`, body: { machines: [...chosen.machines], strays: [...chosen.strays] } }),
+    fields: (change) => [
+      some(change, 'machines', 'Replace only these machines', 'Choose none, and the plan says what is best.',
+        cluster.machines.filter((machine) => !machine.ready).map((machine) => option(machine.name, healthOf(machine).word))),
+      some(change, 'strays', 'Remove only these strays', 'Omni wipes a stray that is connected.',
+        (cluster.strays ?? []).map(({ omniID, connected }) => option(omniID, connected ? 'Connected' : 'Disconnected'))),
+    ],
+  };
+}
 
 /** @param {Cluster} cluster @param {Group} group @returns {Dialog} */
 const removeGroup = (cluster, group) => ({

@@ -8,8 +8,8 @@ import { icon } from '../ui/icons.js';
  * @typedef {{name: string, description?: string, type: string, scope?: string, required?: boolean, default?: unknown,
  *   min?: unknown, max?: unknown, enum?: unknown[], locked?: boolean}} Input
  * @typedef {{name: string, description?: string, count: number, minCount: number, maxCount: number, fields: Input[]}} Flavour
- * @typedef {{name: string, description?: string, kubernetesVersions: string[], talosVersion: string, networks?: string[],
- *   controlPlaneFlavours: Flavour[], nodeGroupFlavours: Flavour[]}} Family
+ * @typedef {{name: string, description?: string, kubernetesVersions: string[], talosVersion: string, default?: boolean,
+ *   networks?: string[], networksPartial?: boolean, controlPlaneFlavours: Flavour[], nodeGroupFlavours: Flavour[]}} Family
  *
  * What the user has entered for the control plane or a group. Values survive a change of flavour.
  * @typedef {{flavour?: string, count?: string, inputs: Record<string, string>}} Draft
@@ -68,23 +68,27 @@ export function lockedValues(flavour) {
     values.map(([name, value]) => h('span.tag', null, `${name} `, h('strong', null, value))));
 }
 
+// A request for a cluster has fields of their own for these inputs.
+const ownFields = ['publicNetwork', 'privateNetwork'];
+
 const formats = { list: 'Separate values with commas.', map: 'As key=value, separated by commas.', size: 'Such as 8Gi.' };
 
-/** @param {Change} change @param {string} prefix @param {Input} input @param {Draft} draft @param {string[]} [networks] */
-export function inputField(change, prefix, input, draft, networks = []) {
+/** @param {Change} change @param {string} prefix @param {Input} input @param {Draft} draft @param {Family} family */
+export function inputField(change, prefix, input, draft, { networks, networksPartial }) {
   const preset = input.default === undefined ? '' : plain(input.default);
   const field = {
-    name: `${prefix}inputs.${input.name}`, label: words(input.name), ...property(draft.inputs, input.name),
+    name: !prefix && ownFields.includes(input.name) ? input.name : `${prefix}inputs.${input.name}`,
+    label: words(input.name), ...property(draft.inputs, input.name),
     optional: !input.required && !preset, hint: [input.description, formats[input.type]].filter(Boolean).join(' '),
   };
   const listed = (input.type === 'boolean' ? [true, false] : input.enum)?.map(plain);
   if (listed && !['list', 'map'].includes(input.type)) {
     return selectField(change, { ...field, options: [{ value: '', label: preset ? `Default (${preset})` : 'Choose…' }, ...listed] });
   }
-  if (input.type === 'network' && networks.length) {
+  if (input.type === 'network' && networks && !networksPartial) {
     return selectField(change, { ...field, options: [{ value: '', label: preset ? `Default (${preset})` : 'Choose a network…' }, ...networks] });
   }
-  return textField(change, { ...field, placeholder: preset, suggestions: listed });
+  return textField(change, { ...field, placeholder: preset, suggestions: input.type === 'network' ? networks : listed });
 }
 
 /** All that is asked about a new node group. @param {Change} change @param {string} prefix @param {Family} family @param {Draft & {name?: string}} draft */
@@ -95,7 +99,7 @@ export function groupFields(change, prefix, family, draft) {
       textField(change, { name: `${prefix}name`, label: 'Name', ...property(draft, 'name') }),
       flavourCountField(change, prefix, flavour, draft)),
     flavourField(change, prefix, family.nodeGroupFlavours, draft),
-    h('div.fields', null, flavour.fields.filter((input) => !input.locked).map((input) => inputField(change, prefix, input, draft, family.networks))),
+    h('div.fields', null, flavour.fields.filter((input) => !input.locked).map((input) => inputField(change, prefix, input, draft, family))),
     lockedValues(flavour),
   ];
 }

@@ -30,7 +30,7 @@ export const groupsCard = (cluster, { add, scale, remove }) => card(
 
 /** @param {Cluster} cluster */
 export function machinesCard({ machines }) {
-  const head = { title: 'Machines', count: machines.length, actions: (machines.length > firstMachines || parameter('q')) && searchBox('machine') };
+  const head = { title: 'Machines', count: machines.length, actions: machines.length > 0 && searchBox('machine') };
   if (!machines.length) return card(head, h('p.card-note', null, 'There are no machines.'));
 
   const found = machines

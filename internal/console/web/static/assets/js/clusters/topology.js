@@ -1,4 +1,6 @@
 import { h } from '../lib/dom.js';
+import { redrawAndFocus } from '../lib/redraw.js';
+import { setParameters } from '../lib/router.js';
 import { icon } from '../ui/icons.js';
 import { readiness, toneOf, urgency } from '../ui/states.js';
 import { card, emblem } from '../ui/surfaces.js';
@@ -29,7 +31,7 @@ export function topologyCard(cluster) {
             ? workers.map((group) => h('li', { key: group.name }, node(group)))
             : h('li', null, h('div.node.vacant', null, 'No node groups')))))),
     h('div.card-foot.row.wrap.legend', { 'aria-hidden': true },
-      Object.entries(legend).map(([tone, word]) => h('span.row', null, h(`span.row.toned.tone-${tone}`, null, icon(tone)), word))));
+      Object.entries(legend).map(([tone, word]) => h('span.row', null, cell(tone), word))));
 }
 
 const named = (picture, look, title, detail, end) => h('div.row', null,
@@ -64,6 +66,14 @@ function groupNode(group, machines) {
     cells(machines, Math.max(0, group.wanted - machines.length)));
 }
 
+const cell = (tone, props) => h(`span.cell.tone-${tone}`, props, icon(tone === 'ok' ? 'check' : tone));
+
+/** Searches the table of machines. */
+function lookUp({ name }) {
+  setParameters({ q: name });
+  redrawAndFocus('#search');
+}
+
 // Sick machines come first, so they are never among those left out.
 function cells(machines, planned) {
   const total = machines.length + planned;
@@ -71,7 +81,7 @@ function cells(machines, planned) {
   return h('div.cells', { class: total > roomyCells && 'dense', 'aria-hidden': true },
     shown.map((machine) => {
       const { tone, word } = healthOf(machine);
-      return h(`span.cell.tone-${tone}`, { key: machine.name, title: `${machine.name}: ${word}` }, icon(tone === 'ok' ? 'check' : tone));
+      return cell(tone, { key: machine.name, title: `${machine.name}: ${word}`, onclick: () => lookUp(machine) });
     }),
     Array.from({ length: Math.min(planned, mostCells - shown.length) }, () => h('span.cell.planned', { title: 'Not made yet' })),
     total > mostCells && h('span.muted', null, `and ${total - mostCells} more`));

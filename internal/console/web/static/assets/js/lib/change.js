@@ -45,7 +45,12 @@ export class Change {
     return this.problem && !this.#shown.has(this.problem.field) ? this.problem : undefined;
   }
 
-  /** What is wrong with a field. One that the user has not reached yet is not scolded. @param {string} field */
+  /** The problem of a field that the user has not reached yet: a next step, and no mistake. */
+  get next() {
+    return this.problem && !this.unplaced && !this.errorOf(this.problem.field) ? this.problem : undefined;
+  }
+
+  /** What is wrong with a field, once the user has reached it. @param {string} field */
   errorOf(field) {
     this.#shown.add(field);
     return this.problem?.field === field && (this.#insisted || this.#touched.has(field)) ? this.problem.message : '';
@@ -71,6 +76,7 @@ export class Change {
     const outcome = await this.#send({ dryRun: true }, signal).then((plan) => ({ plan, problem: undefined }), (problem) => ({ problem }));
     if (signal.aborted) return;
     Object.assign(this, outcome, { checking: false });
+    this.#shown.clear();
     redraw();
   }
 

@@ -14,10 +14,12 @@ const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', ti
 /** @param {string} time */
 export const moment = (time) => dateAndTime.format(new Date(time));
 
-/** Turns a name such as "diskSize" or "SCALING_FAILURE" into words. @param {string} name */
+const spellings = new Map('API BMC CNI CPU DNS Helm ID IP Kubernetes Omni OpenCHAMI OpenNebula Talos TLS URL vCPU VM'.split(' ').map((word) => [word.toLowerCase(), word]));
+
+/** Turns a name such as "diskSize", "VMFailed" or "SCALING_FAILURE" into words. @param {string} name */
 export function words(name) {
-  const spaced = name.replace(/([a-z\d])([A-Z])/g, '$1 $2').replace(/[-_]/g, ' ').toLowerCase();
-  return sentence(spaced.replace(/\b(v?cpus?|id|ip|url|dns|vm|tls|bmc)\b/g, (short) => short.toUpperCase().replace('VCPU', 'vCPU').replace('CPUS', 'CPUs')));
+  const parts = name.match(/Open(?:Nebula|CHAMI)|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\d]+/g) ?? [name];
+  return sentence(parts.map((part) => spellings.get(part.toLowerCase()) ?? part.toLowerCase()).join(' '));
 }
 
 /** Starts a text with a capital, unless its first word is spelled in a way of its own. @param {string} text */

@@ -13,7 +13,10 @@ import { redraw } from './redraw.js';
 
 /** Shows another page of the console. @param {string} address */
 export function navigate(address) {
-  if (address !== location.pathname + location.search) history.pushState(null, '', address);
+  if (address !== location.pathname + location.search) {
+    history.replaceState({ scrollY }, '');
+    history.pushState(null, '', address);
+  }
   scrollTo(0, 0);
   reopen();
 }
@@ -39,11 +42,24 @@ export function match(routes) {
 /** Calls back whenever another page is to be shown, and follows the console's own links without a reload. @param {(focus?: string) => void} arrive */
 export function onNavigation(arrive) {
   addEventListener('navigated', ({ detail }) => arrive(detail ?? undefined));
-  addEventListener('popstate', () => arrive());
+  addEventListener('popstate', ({ state }) => {
+    arrive();
+    if (state?.scrollY) scrollOnceLoaded(state.scrollY);
+  });
   addEventListener('click', (event) => {
     const link = event.target.closest('a[href^="/"]:not([href^="/auth/"], [href^="/api/"])');
     if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     navigate(link.getAttribute('href'));
   });
+}
+
+// The browser restores the position at once, when the page's data has not come yet.
+function scrollOnceLoaded(top) {
+  const growth = new ResizeObserver(() => {
+    if (document.querySelector('.skeleton')) return;
+    growth.disconnect();
+    scrollTo(0, top);
+  });
+  growth.observe(document.body);
 }

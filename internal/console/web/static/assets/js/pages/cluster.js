@@ -28,7 +28,7 @@ export function clusterPage({ params: [namespace, name], signal }) {
       blockerNotice(cluster, actions),
       h('div.columns', null,
         h('div.stack', null, topologyCard(cluster), groupsCard(cluster, actions.groups)),
-        h('div.stack', null, detailsCard(cluster, actions), historyCard(cluster))),
+        h('div.stack', null, detailsCard(cluster), historyCard(cluster))),
       machinesCard(cluster),
     ];
   }
@@ -51,6 +51,7 @@ const head = (cluster, actions) => pageHead({
       : button('Add a description', actions.describe, { icon: 'edit', look: 'quiet small' })),
   actions: [
     button('Kubeconfig', actions.kubeconfig, { icon: 'download', label: 'Download the kubeconfig' }),
+    button('Talosconfig', actions.talosconfig, { icon: 'download', label: 'Download the talosconfig' }),
     button('Upgrade', actions.upgrade, { icon: 'upgrade' }),
     button('Recover', actions.recover, { icon: 'recover' }),
     button('Delete', actions.remove, { icon: 'trash', look: 'destructive' }),
@@ -64,7 +65,7 @@ function blockerNotice({ blocker, state, strays }, actions) {
   return notice(tone, words(blocker.reason), [
     blocker.message && sentence(blocker.message),
     strays?.map(({ omniID, connected }) => h('span.source.mono', null, `Stray in Omni: ${omniID} (${connected ? 'connected' : 'disconnected'})`)),
-    h('span.source', null, `${blocker.kind} ${blocker.name}`, blocker.since && [' · since ', since(blocker.since, ' ago')]),
+    h('span.source', null, `${blocker.kind} ${blocker.name}`, blocker.since && [' · ', since(blocker.since, ' ago')]),
   ], tone !== 'busy' && button('Recover…', actions.recover, { icon: 'recover', look: 'small' }));
 }
 
@@ -74,9 +75,8 @@ function versionsOf({ wanted, running = [] }) {
   return wanted ? [wanted, others.length > 0 && h('span.source', null, `${running.join(', ')} running`)] : running.join(', ');
 }
 
-/** @param {Cluster} cluster @param {Actions} actions */
-const detailsCard = (cluster, actions) => card(
-  { title: 'Details', actions: button('Talosconfig', actions.talosconfig, { icon: 'download', look: 'quiet small', label: 'Download the talosconfig' }) },
+/** @param {Cluster} cluster */
+const detailsCard = (cluster) => card({ title: 'Details' },
   facts([
     ['Namespace', cluster.namespace],
     ['Family', cluster.family],
@@ -91,5 +91,5 @@ const detailsCard = (cluster, actions) => card(
 
 /** @param {Cluster} cluster */
 const historyCard = ({ history }) => card({ title: 'History' }, timeline(history.toReversed().map(({ time, state, change, cause }) => ({
-  time, tone: toneOf(state), title: words(state), text: [change, cause].filter(Boolean).map(sentence).join('\n'),
+  time, tone: toneOf(state), title: words(state), text: [change, cause].filter(Boolean).join('\n'),
 })), 'History'));

@@ -26,7 +26,10 @@ export function createPage({ signal, kept }) {
   /** @type {import('../lib/remote.js').Remote<{items: Family[]}>} */
   const families = load(path`/namespaces/${namespace}/families`, signal, ({ items }) => items.length && change.check());
 
-  const family = () => [draft.family, 'general'].map((name) => families.data.items.find((f) => f.name === name)).find(Boolean) ?? families.data.items[0];
+  function family() {
+    const { items } = families.data;
+    return items.find(({ name }) => name === draft.family) ?? items.find((item) => item.default) ?? items[0];
+  }
   const change = new Change(() => ({ method: 'POST', route: path`/namespaces/${namespace}/clusters`, body: requestOf(family(), draft) }), signal);
 
   function done() {
@@ -55,16 +58,19 @@ const noFamilies = (namespace) => empty(
 const versionOf = ({ kubernetesVersions }, draft) => (kubernetesVersions.includes(draft.kubernetes) ? draft.kubernetes : kubernetesVersions.at(-1));
 
 /** @param {Family} family @param {ClusterDraft} draft */
-const requestOf = (family, draft) => ({
-  name: draft.name, description: draft.description, family: family.name, kubernetes: versionOf(family, draft),
-  ...choiceOf(family.controlPlaneFlavours, draft),
-  nodeGroups: family.nodeGroupFlavours.length ? draft.groups.map((group) => groupRequest(family, group)) : [],
-});
+function requestOf(family, draft) {
+  const { inputs: { publicNetwork, privateNetwork, ...inputs }, ...size } = choiceOf(family.controlPlaneFlavours, draft);
+  return {
+    name: draft.name, description: draft.description, family: family.name, kubernetes: versionOf(family, draft),
+    ...size, publicNetwork, privateNetwork, inputs,
+    nodeGroups: family.nodeGroupFlavours.length ? draft.groups.map((group) => groupRequest(family, group)) : [],
+  };
+}
 
 /** @param {Change} change @param {Family} family @param {ClusterDraft} draft @param {boolean} ofCluster */
 const openInputs = (change, family, draft, ofCluster) => flavourOf(family.controlPlaneFlavours, draft).fields
   .filter((input) => !input.locked && (input.scope === 'cluster') === ofCluster)
-  .map((input) => inputField(change, '', input, draft, family.networks));
+  .map((input) => inputField(change, '', input, draft, family));
 
 /** @param {Change} change @param {Family[]} families @param {Family} family @param {ClusterDraft} draft */
 const basics = (change, families, family, draft) => step('Cluster', families.length === 1 ? family.description : '',

@@ -1,7 +1,7 @@
 import { pageOf } from '../clusters/model.js';
 import { withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { plural, sentence, words } from '../lib/format.js';
+import { plural } from '../lib/format.js';
 import { follow } from '../lib/remote.js';
 import { linkButton } from '../ui/controls.js';
 import { blockerCell, listingView, nameCell } from '../ui/listing.js';
@@ -38,7 +38,7 @@ const listing = {
 /** @param {Summary} cluster */
 function note({ blocker, description, state }) {
   if (!blocker) return description && h('span.muted', { title: description }, description);
-  return blockerCell(state, blocker.message ? sentence(blocker.message) : words(blocker.reason));
+  return blockerCell(state, blocker);
 }
 
 /** All clusters at a glance. @param {import('../lib/router.js').Visit} visit */
@@ -51,7 +51,7 @@ export function fleetPage({ signal }) {
   const none = () => empty({
     icon: 'cluster',
     title: chooser.namespace ? `No clusters in ${chooser.namespace}` : 'No clusters yet',
-    text: 'Pick a version, networks and a flavour, and get a Kubernetes cluster that repairs itself.',
+    text: 'Pick a version, networks and a flavour, and get a Kubernetes cluster.',
   }, create('Create the first cluster'));
 
   function totals() {
@@ -67,7 +67,7 @@ export function fleetPage({ signal }) {
         below: h('p.muted', null, fleet.data?.items.length ? totals() : 'Your Kubernetes clusters, and how they fare.'),
         actions: create('Create cluster'),
       }),
-      listingView(listing, fleet, chooser.view(), none),
+      listingView(listing, fleet, chooser, none),
     ],
   };
 }

@@ -1,6 +1,5 @@
 import { withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { sentence } from '../lib/format.js';
 import { follow } from '../lib/remote.js';
 import { addressOf, pageOf } from '../services/model.js';
 import { linkButton } from '../ui/controls.js';
@@ -29,8 +28,8 @@ const listing = {
 };
 
 /** @param {Instance} instance */
-function note({ state, message, endpoints }) {
-  if (message) return blockerCell(state, sentence(message));
+function note({ state, reason, message, endpoints }) {
+  if (reason) return blockerCell(state, { reason, message });
   const endpoint = endpoints.find(({ primary }) => primary) ?? endpoints[0];
   return endpoint && h('span.mono.muted', null, addressOf(endpoint));
 }
@@ -48,7 +47,7 @@ export function servicesPage({ signal }) {
     title: 'Services',
     view: () => [
       pageHead({ title: 'Services', below: h('p.muted', null, 'What has been ordered from the catalog.'), actions: order('Order a service') }),
-      listingView(listing, services, chooser.view(), none),
+      listingView(listing, services, chooser, none),
     ],
   };
 }

@@ -1,9 +1,10 @@
 import { Change } from '../lib/change.js';
 import { h, render } from '../lib/dom.js';
+import { sentence } from '../lib/format.js';
 import { keepPainted, redraw, redrawAndFocus } from '../lib/redraw.js';
 import { button } from './controls.js';
 import { manifestDetails, planCard, problemNotice } from './plan.js';
-import { emblem } from './surfaces.js';
+import { emblem, notice } from './surfaces.js';
 import { toast } from './toast.js';
 
 /**
@@ -54,6 +55,7 @@ export function openChangeDialog(options) {
       options.fields?.(change),
       !options.harmless && planCard(change),
       problemNotice(change),
+      change.next && notice('idle', null, sentence(change.next.message)),
       !options.harmless && manifestDetails(change),
       change.plan?.destructive && !change.problem && confirmationField(options.subject, confirmation)),
     h('div.form-foot', null,
@@ -72,7 +74,7 @@ export function openChangeDialog(options) {
   document.body.append(dialog);
   keepPainted(() => render(dialog, view()), closed.signal);
   dialog.showModal();
-  dialog.querySelector('input:not([type="radio"]), textarea, select')?.focus();
+  dialog.querySelector('input:not([type="radio"], [type="checkbox"]), textarea, select')?.focus();
   change.check().then(() => {
     if (document.activeElement.id === 'dialog-title') redrawAndFocus('#confirmation', dialog);
   });
@@ -81,7 +83,7 @@ export function openChangeDialog(options) {
 const confirmationField = (subject, confirmation) => h('div.field', { key: 'confirmation' },
   h('label.label', { for: 'confirmation' }, h('span', null, 'This cannot be undone. Type ', h('strong', null, subject), ' to confirm.')),
   h('input.input', {
-    id: 'confirmation', value: confirmation.typed, autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false',
+    id: 'confirmation', name: 'confirmation', value: confirmation.typed, autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false',
     oninput({ target }) {
       confirmation.typed = target.value;
       redraw();

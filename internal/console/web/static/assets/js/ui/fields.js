@@ -93,7 +93,7 @@ export function choiceField(change, field) {
 /** Any number of options. @param {Change} change @param {Omit<Field, 'set'> & {value: Set<string>, options: {value: string, label: Content}[]}} field */
 export const checklistField = (change, field) => h('fieldset.field', { key: field.name },
   h('legend.label', null, field.label),
-  h('div', null, field.options.map(({ value, label }) => h('label.check', { key: value },
+  h('div.checks', null, field.options.map(({ value, label }) => h('label.check', { key: value },
     h('input', {
       type: 'checkbox', name: field.name, value, checked: field.value.has(value),
       oninput({ target }) {

@@ -1,6 +1,6 @@
 // A long list with counts by state, a search and sortable columns. Its settings live in the address.
 import { h } from '../lib/dom.js';
-import { naturally, plural } from '../lib/format.js';
+import { naturally, plural, sentence, words } from '../lib/format.js';
 import { navigate, parameter, setParameters } from '../lib/router.js';
 import { icon } from './icons.js';
 import { matchesSearch, nothingMatches, searchBox } from './search.js';
@@ -23,17 +23,18 @@ import { pending } from './surfaces.js';
  * @template T
  * @param {Listing<T>} listing
  * @param {import('../lib/remote.js').Remote<{items: T[]}>} remote
- * @param {Content} chooser
+ * @param {{namespace: string, view: () => Content}} chooser
  * @param {() => Content} none what to show if there are no items at all
  */
 export function listingView(listing, remote, chooser, none) {
   const items = remote.data?.items ?? [];
   const shown = chosen(listing, items);
-  const content = () => (items.length ? rows(listing, shown) : none());
+  const columns = listing.columns.filter(({ id }) => id !== 'namespace' || !chooser.namespace);
+  const content = () => (items.length ? rows({ ...listing, columns }, shown) : none());
   return [
     items.length > 0 && tiles(listing, items),
     h('div.card', null,
-      h('div.card-head.toolbar', null, chooser, searchBox(listing.noun),
+      h('div.card-head.toolbar', null, chooser.view(), searchBox(listing.noun),
         h('span.muted.small.push', { role: 'status' }, shown.length < items.length && `${shown.length} of ${plural(items.length, listing.noun)}`)),
       remote.data ? content() : pending(remote)),
   ];
@@ -42,8 +43,11 @@ export function listingView(listing, remote, chooser, none) {
 /** @param {string} name @param {string} href */
 export const nameCell = (name, href) => h('a', { href, title: name }, name);
 
-/** Says why something is not running. @param {string} state @param {string} text */
-export const blockerCell = (state, text) => h('span', { title: text, class: toneOf(state) !== 'busy' && `toned tone-${toneOf(state)}` }, text);
+/** Says why something is not running. @param {string} state @param {{reason: string, message?: string}} cause */
+export function blockerCell(state, { reason, message }) {
+  const named = !message || toneOf(state) !== 'busy';
+  return h('span.blocker', { title: message }, named && h('strong', null, words(reason), message && ': '), message && (named ? message : sentence(message)));
+}
 
 const filters = [
   { id: 'running', title: 'Running', tone: 'ok' },

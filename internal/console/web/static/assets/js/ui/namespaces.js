@@ -20,7 +20,12 @@ export function namespaceChooser(signal, { needsOne = false } = {}) {
   const wanted = (parameter('namespace') || lastChoice()).replace(all, '');
   const namespace = wanted || (needsOne ? session.namespace || 'default' : '');
   /** @type {import('../lib/remote.js').Remote<{items: string[], all: boolean}>} */
-  const known = load('/namespaces', signal);
+  const known = load('/namespaces', signal, ({ items }) => {
+    // The console's default is of no use to a tenant of another namespace.
+    if (!needsOne || wanted || !items.length || items.includes(namespace)) return;
+    setParameters({ namespace: items[0] });
+    reopen();
+  });
   let typing = false;
 
   function choose(value) {

@@ -17,7 +17,7 @@ export function planCard(change) {
 }
 
 /** @param {import('../lib/change.js').Plan} plan */
-export const effects = (plan) => (plan.effects?.length > 0 || plan.warnings?.length > 0) && h('ul.plan', null,
+const effects = (plan) => (plan.effects?.length > 0 || plan.warnings?.length > 0) && h('ul.plan', null,
   plan.effects?.map((effect) => h('li', null, icon('arrow'), h('span.prose', null, effect))),
   plan.warnings?.map((warning) => h('li.tone-warn', null, icon('warn'), h('span.prose', null, h('span.visually-hidden', null, 'Warning: '), warning))));
 
@@ -31,7 +31,8 @@ export function problemNotice(change) {
 export function manifestCard({ plan, current, problem }) {
   const manifests = plan?.manifests;
   return card({ title: 'Manifest', actions: current && manifests && copyButton('the manifest', manifests, 'Copy') },
-    manifests ? yaml(manifests, !current) : h('p.card-note', null, 'The YAML appears here once the form is complete.'),
+    manifests ? yaml(manifests, !current) : h('div.card-note', null,
+      'The YAML appears here once the form is complete.', problem && h('span.source', null, sentence(problem.message))),
     h('p.card-foot', null, manifests && problem ? 'This is the last version that was valid.' : 'Commit it to Git instead, if you prefer: the result is the same.'));
 }
 
