@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/lifecycle"
-	"github.com/omnebula/omnebula/internal/up"
 )
 
 const defaultWait = 30 * time.Minute
@@ -20,7 +19,7 @@ const defaultWait = 30 * time.Minute
 // changeFlags are those of every command that changes a cluster.
 type changeFlags struct {
 	target  *targetFlags
-	dryRun  *bool
+	dryRun  *dryRunMode
 	yes     *bool
 	wait    bool
 	timeout *time.Duration
@@ -57,12 +56,15 @@ func (f *changeFlags) run(cmd *cobra.Command, makePlan planFunc) error {
 	if err != nil {
 		return err
 	}
+	if *f.dryRun == clientDryRun {
+		s.Service = s.Untried()
+	}
 	plan, err := within(cmd.Context(), managementClusterTimeout, func(ctx context.Context) (*lifecycle.Plan, error) { return makePlan(ctx, s) })
 	if err != nil {
-		return err
+		return blameFlag(cmd, err)
 	}
 	printPlan(cmd, plan)
-	if *f.dryRun {
+	if f.dryRun.chosen() {
 		return printDryRun(cmd, plan.Manifests, *f.format)
 	}
 	if err := f.apply(cmd, s, plan); err != nil {
@@ -81,6 +83,26 @@ func (f *changeFlags) run(cmd *cobra.Command, makePlan planFunc) error {
 		return err
 	}
 	return printData(cmd, *f.format, cluster)
+}
+
+// blameFlag names the flag that a refusal is about, since that speaks of the request's fields.
+func blameFlag(cmd *cobra.Command, err error) error {
+	refusal, ok := errors.AsType[*lifecycle.Error](err)
+	if !ok {
+		return err
+	}
+	field, _, _ := strings.Cut(strings.ReplaceAll(refusal.Field, "[", "."), ".")
+	name := cmp.Or(flagOfField[field], field)
+	if cmd.Flag(name) == nil {
+		return err
+	}
+	return fmt.Errorf("--%s: %w", name, err)
+}
+
+// flagOfField has the fields whose flag has another name.
+var flagOfField = map[string]string{
+	"publicNetwork": "public-network", "privateNetwork": "private-network", "inputs": "set", "nodeGroups": "nodegroup",
+	"machines": "machine", "strays": "stray",
 }
 
 func printPlan(cmd *cobra.Command, plan *lifecycle.Plan) {
@@ -105,33 +127,4 @@ func (f *changeFlags) apply(cmd *cobra.Command, s *session, plan *lifecycle.Plan
 		return fmt.Errorf("%w\nThe change may have been made all the same. Look with: %s", err, s.commandLine("show", plan.Cluster.Name))
 	}
 	return err
-}
-
-func (s *session) show(ctx context.Context, ref lifecycle.Ref, limit time.Duration) (*clusterstate.Detail, error) {
-	return within(ctx, limit, func(ctx context.Context) (*clusterstate.Detail, error) { return s.Show(ctx, ref) })
-}
-
-// await shows the progress of a plan that has been applied, until it is complete.
-func (s *session) await(cmd *cobra.Command, plan *lifecycle.Plan, limit time.Duration) error {
-	ctx, cancel := withTimeout(cmd.Context(), limit)
-	defer cancel()
-	printer := newPhasePrinter(cmd.ErrOrStderr())
-	printer.waitLabel = ""
-	printer.Begin(up.Phase("Cluster " + printable(plan.Cluster.Name)))
-	err := s.Wait(ctx, plan, func(p lifecycle.Progress) { printer.Waiting(string(p.State) + ": " + p.Message) })
-	printer.End(err)
-
-	show := s.commandLine("show", plan.Cluster.Name)
-	switch {
-	case err == nil:
-		return nil
-	case cmd.Context().Err() != nil:
-		return fmt.Errorf("interrupted. The change goes on; follow it with: %s", show)
-	case errors.Is(err, errTimedOut):
-		return fmt.Errorf("%w\nFollow it with: %s", err, show)
-	case lifecycle.ReasonOf(err) == lifecycle.Failed:
-		return fmt.Errorf("%w\nSee what can be done with: %s", err, s.commandLine("recover", plan.Cluster.Name, "--dry-run"))
-	default:
-		return err
-	}
 }

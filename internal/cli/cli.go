@@ -18,7 +18,7 @@ func New() *cobra.Command {
   Setting up a site?                          omnebula init --help
   Just looking, with no cloud at hand?        omnebula sandbox --help`
 	addSection(root, "Clusters:",
-		newCreate(), newList(), newShow(), newKubeconfig(), newTalosconfig(), newScale(), newUpgrade(), newSet(), newDelete())
+		newCreate(), newList(), newShow(), newKubeconfig(), newTalosconfig(), newScale(), newUpgrade(), newRecover(), newSet(), newDelete(), newConsole())
 	addSection(root, "What a site offers, and manifests in Git:", newProfile(), newPlan(), newValidate(), newRender(), newDiff())
 	addSection(root, "Setting up and moving a management cluster:", newInit(), newDoctor(), newUp(), newPivot(), newAdopt(), newBundle(), newSeed())
 	addSection(root, "Trying it out:", newSandbox())

@@ -46,7 +46,7 @@ current context.`,
 	cmd.Flags().BoolVar(&f.abort, "abort", false, "keep a cluster whose move to the seed was interrupted")
 	cmd.Flags().BoolVar(&f.ignoreNotFound, "ignore-not-found", false, "succeed if there is no such cluster")
 	return runOn(cmd, aCluster, f.target, func(subject subject) error {
-		if f.abort && (*f.dryRun || !f.wait) {
+		if f.abort && (f.dryRun.chosen() || !f.wait) {
 			return usageError(cmd, errors.New("--abort goes with neither --dry-run nor --wait=false"))
 		}
 		if !f.wait {
@@ -126,7 +126,7 @@ func (f *deleteFlags) run(cmd *cobra.Command, o teardown.Options) error {
 		return err
 	}
 	cmd.PrintErrln(printableLines(strings.Join(deletion.Description, "\n")))
-	if *f.dryRun {
+	if f.dryRun.chosen() {
 		return printDryRun(cmd, "", textOutput)
 	}
 	if err := confirm(cmd, *f.yes, fmt.Sprintf("Delete cluster %s?", o.Cluster)); err != nil {

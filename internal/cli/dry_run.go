@@ -4,36 +4,39 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// dryRunFlag also takes kubectl's values. The API server is asked in either case, since the families are there.
-type dryRunFlag bool
+// dryRunMode is the value of --dry-run, in kubectl's words.
+type dryRunMode string
 
-func (f *dryRunFlag) String() string   { return strconv.FormatBool(bool(*f)) }
-func (f *dryRunFlag) Type() string     { return "bool" }
-func (f *dryRunFlag) IsBoolFlag() bool { return true }
+const (
+	noDryRun dryRunMode = "none"
+	// clientDryRun only reads, so it needs no right to make the change.
+	clientDryRun dryRunMode = "client"
+	// serverDryRun has the API server try the change too.
+	serverDryRun dryRunMode = "server"
+)
 
-func (f *dryRunFlag) Set(value string) error {
-	switch value {
-	case "true", "client", "server":
-		*f = true
-	case "false", "none":
-		*f = false
-	default:
+func (m *dryRunMode) String() string { return string(*m) }
+func (m *dryRunMode) Type() string   { return "mode" }
+func (m *dryRunMode) chosen() bool   { return *m != noDryRun }
+
+func (m *dryRunMode) Set(value string) error {
+	if *m = dryRunMode(value); *m != noDryRun && *m != clientDryRun && *m != serverDryRun {
 		return errors.New("give no value, or client, server or none")
 	}
 	return nil
 }
 
-func addDryRunFlag(cmd *cobra.Command) *bool {
-	dryRun := new(bool)
-	cmd.Flags().VarPF((*dryRunFlag)(dryRun), "dry-run", "", "change nothing: say what would happen, and print the manifests").NoOptDefVal = "true"
-	return dryRun
+func addDryRunFlag(cmd *cobra.Command) *dryRunMode {
+	mode := new(noDryRun)
+	cmd.Flags().VarPF(mode, "dry-run", "", "change nothing, and print the manifests; client needs no right to write").NoOptDefVal = string(serverDryRun)
+	completeFlag(cmd, "dry-run", cobra.FixedCompletions([]string{string(clientDryRun), string(serverDryRun), string(noDryRun)}, cobra.ShellCompDirectiveNoFileComp))
+	return mode
 }
 
 // printDryRun puts nothing but the manifests on standard output.

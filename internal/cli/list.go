@@ -11,6 +11,7 @@ import (
 
 	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/kube"
+	"github.com/omnebula/omnebula/internal/lifecycle"
 )
 
 type listFlags struct {
@@ -111,35 +112,27 @@ func newListNodeGroups() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		groups, err := within(cmd.Context(), *f.timeout, func(ctx context.Context) ([]clusterGroup, error) { return s.groups(ctx, subject.cluster) })
+		groups, err := within(cmd.Context(), *f.timeout, func(ctx context.Context) ([]lifecycle.ClusterGroup, error) { return s.groups(ctx, subject.cluster) })
 		if err != nil {
 			return err
 		}
-		columns := withNamespace(s.namespace == "", func(g clusterGroup) string { return g.Namespace }, clusterGroupColumns())
+		columns := withNamespace(s.namespace == "", func(g lifecycle.ClusterGroup) string { return g.Namespace }, clusterGroupColumns())
 		return printList(cmd, *f.format, columns, groups, "No clusters in "+placeOf(s.namespace))
 	}
 	return cmd
 }
 
 // groups returns those of a cluster, or of all if it is "".
-func (s *session) groups(ctx context.Context, cluster string) (groups []clusterGroup, _ error) {
+func (s *session) groups(ctx context.Context, cluster string) (groups []lifecycle.ClusterGroup, _ error) {
 	if cluster == "" {
-		clusters, err := s.List(ctx, s.namespace)
-		for _, c := range clusters {
-			own, err := (&session{Service: s.Service, namespace: c.Namespace}).groups(ctx, c.Name)
-			if err != nil {
-				return nil, err
-			}
-			groups = append(groups, own...)
-		}
-		return groups, err
+		return s.ListGroups(ctx, s.namespace)
 	}
 	detail, err := s.Show(ctx, s.ref(cluster))
 	if err != nil {
 		return nil, err
 	}
 	for _, group := range detail.Groups {
-		groups = append(groups, clusterGroup{Namespace: detail.Namespace, Cluster: cluster, Group: group})
+		groups = append(groups, lifecycle.ClusterGroup{Namespace: detail.Namespace, Cluster: cluster, Group: group})
 	}
 	return groups, nil
 }
@@ -161,10 +154,4 @@ func printList[T any](cmd *cobra.Command, format outputFormat, columns []column[
 	default:
 		return printf(cmd, "%s", renderTable(columns, items, tableLook{wide: format == wideOutput, color: wantsColor(cmd.OutOrStdout())}))
 	}
-}
-
-type clusterGroup struct {
-	Namespace string `json:"namespace"`
-	Cluster   string `json:"cluster"`
-	clusterstate.Group
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/omnebula/omnebula/internal/clusterstate"
+	"github.com/omnebula/omnebula/internal/lifecycle"
 	"github.com/omnebula/omnebula/internal/record"
 )
 
@@ -33,15 +34,15 @@ var clusterColumns = []column[clusterstate.Summary]{
 }
 
 // clusterGroupColumns are those of `show`, after the cluster's name.
-func clusterGroupColumns() []column[clusterGroup] {
-	columns := []column[clusterGroup]{{title: "CLUSTER", value: func(g clusterGroup) string { return g.Cluster }}}
+func clusterGroupColumns() []column[lifecycle.ClusterGroup] {
+	columns := []column[lifecycle.ClusterGroup]{{title: "CLUSTER", value: func(g lifecycle.ClusterGroup) string { return g.Cluster }}}
 	for _, inner := range groupColumns {
-		outer := column[clusterGroup]{
+		outer := column[lifecycle.ClusterGroup]{
 			title: inner.title, wide: inner.wide, optional: inner.optional,
-			value: func(g clusterGroup) string { return inner.value(g.Group) },
+			value: func(g lifecycle.ClusterGroup) string { return inner.value(g.Group) },
 		}
 		if inner.style != nil {
-			outer.style = func(g clusterGroup) style { return inner.style(g.Group) }
+			outer.style = func(g lifecycle.ClusterGroup) style { return inner.style(g.Group) }
 		}
 		columns = append(columns, outer)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/lifecycle"
 )
 
@@ -37,6 +38,10 @@ func (f *targetFlags) connect() (*session, error) {
 
 func (s *session) ref(cluster string) lifecycle.Ref {
 	return lifecycle.Ref{Namespace: s.namespace, Name: cluster}
+}
+
+func (s *session) show(ctx context.Context, ref lifecycle.Ref, limit time.Duration) (*clusterstate.Detail, error) {
+	return within(ctx, limit, func(ctx context.Context) (*clusterstate.Detail, error) { return s.Show(ctx, ref) })
 }
 
 // commandLine is a command that the user can paste, and that leads to the same place as the present one.

@@ -50,6 +50,8 @@ func (p *page) group(c *clusterstate.Detail, g shownGroup) {
 	p.styledField("State", string(g.State), stateStyle(g.State))
 	if i := slices.IndexFunc(g.Machines, func(m clusterstate.Machine) bool { return m.Problem != nil }); i >= 0 {
 		p.blocker(g.Machines[i].Problem)
+	} else if g.State != record.Running {
+		p.blocker(c.Blocker)
 	}
 	p.gap()
 	p.field("Namespace", c.Namespace)
@@ -65,11 +67,11 @@ func (p *page) blocker(b *clusterstate.Blocker) {
 	if b == nil {
 		return
 	}
-	label, style := "Waiting for", plain
+	style := plain
 	if b.Failure {
-		label, style = "Blocked by", red
+		style = red
 	}
-	p.styledField(label, cmp.Or(b.Message, b.Reason), style)
+	p.styledField("Blocker", cmp.Or(b.Message, b.Reason), style)
 	p.styledField("", joinPresent(", ", b.Kind+" "+b.Name, b.Reason, phrase("for %s", ageOf(b.Since))), faint)
 }
 

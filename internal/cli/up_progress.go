@@ -21,6 +21,8 @@ type phasePrinter struct {
 	now   func() time.Time
 	// waitLabel precedes a wait that has a line of its own.
 	waitLabel string
+	// waitLines, if set, is how many lines below the phase a terminal gives the wait.
+	waitLines int
 
 	mu                    sync.Mutex
 	phase                 up.Phase
@@ -115,7 +117,10 @@ func (p *phasePrinter) End(err error) {
 	close(p.ended)
 }
 
-const clearLine = "\r\x1b[K"
+// clearLine also clears the lines below.
+const clearLine = "\r\x1b[J"
+
+const cursorUp = "\x1b[A"
 
 func (p *phasePrinter) stamp() string {
 	seconds := int(p.now().Sub(p.start).Seconds())
@@ -137,12 +142,21 @@ func (p *phasePrinter) redraw() {
 		return
 	}
 	text := fmt.Sprintf("%s%s (%s)", p.stamp(), p.phase, p.now().Sub(p.began).Round(time.Second))
-	if p.awaited != "" {
-		text += ": " + p.awaited
+	lines := []string{joinPresent(": ", text, p.awaited)}
+	if p.waitLines > 0 && p.awaited != "" {
+		const indent = "        "
+		below := wrap(p.awaited, width-len(indent)-1)
+		lines[0] = text
+		for _, line := range below[:min(len(below), p.waitLines)] {
+			lines = append(lines, indent+line)
+		}
 	}
-	// A line that wraps could not be erased.
-	runes := []rune(text)
-	_, _ = fmt.Fprint(p.out, clearLine, string(runes[:min(len(runes), width-1)]))
+	for i, line := range lines {
+		// A line that wraps could not be erased.
+		runes := []rune(line)
+		lines[i] = string(runes[:min(len(runes), width-1)])
+	}
+	_, _ = fmt.Fprint(p.out, clearLine, strings.Join(lines, "\n"), strings.Repeat(cursorUp, len(lines)-1))
 }
 
 // shorten cuts the middle out of a wait that quotes a log, whose cause is at its end.

@@ -10,10 +10,10 @@ import (
 )
 
 // printPhase plays one phase, with the clock in the test's hands.
-func printPhase(width int) string {
+func printPhase(width, waitLines int) string {
 	var out strings.Builder
 	now := time.Unix(0, 0)
-	p := &phasePrinter{out: &out, start: now, waitLabel: "waiting for: ", width: func() int { return width }, now: func() time.Time { return now }}
+	p := &phasePrinter{out: &out, start: now, waitLines: waitLines, waitLabel: "waiting for: ", width: func() int { return width }, now: func() time.Time { return now }}
 	pass := func(d time.Duration) {
 		p.mu.Lock()
 		now = now.Add(d)
@@ -31,7 +31,7 @@ func printPhase(width int) string {
 }
 
 func TestPhasesInALog(t *testing.T) {
-	NewWithT(t).Expect(printPhase(0)).To(Equal(`[00:00] Wait
+	NewWithT(t).Expect(printPhase(0, 0)).To(Equal(`[00:00] Wait
 [00:01]   waiting for: a host [2J with room for the VM
 [01:02]   waiting for: a host [2J with room for the VM
 [01:02]   one
@@ -41,8 +41,13 @@ func TestPhasesInALog(t *testing.T) {
 }
 
 func TestPhasesOnATerminal(t *testing.T) {
-	g, out := NewWithT(t), printPhase(26)
+	g, out := NewWithT(t), printPhase(26, 0)
 	g.Expect(out).To(ContainSubstring(clearLine + "[00:02] Wait (2s): a host" + clearLine))
 	g.Expect(strings.Count(out, "room for the VM\n")).To(Equal(1))
 	g.Expect(out).To(HaveSuffix(clearLine + "[01:02] Wait: stopped after 1m2s\n"))
+}
+
+func TestAWaitBelowItsPhaseIsRedrawnFromThePhasesLine(t *testing.T) {
+	NewWithT(t).Expect(printPhase(30, 2)).To(ContainSubstring(
+		clearLine + "[00:02] Wait (2s)\n        a host [2J with room\n        for the VM" + cursorUp + cursorUp + clearLine))
 }

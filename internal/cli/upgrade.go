@@ -43,7 +43,7 @@ With none of these flags, list the versions that the cluster can go to.`,
 }
 
 func printUpgradeChoices(cmd *cobra.Command, flags *changeFlags, cluster string) error {
-	if *flags.dryRun || flags.wait {
+	if flags.dryRun.chosen() || flags.wait {
 		return usageError(cmd, errors.New("give --kubernetes, --talos, --hold or --release"))
 	}
 	s, err := flags.target.connect()
