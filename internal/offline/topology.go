@@ -84,7 +84,11 @@ func (m *Manifests) classOf(o *object, cluster *clusterv1.Cluster) (class topolo
 	name := cluster.GetClassKey()
 	source, definition := find[*clusterv1.ClusterClass](m, classKind, name.Namespace, name.Name)
 	if wanted := (key{classKind, name.Namespace, name.Name}); m.byKey[wanted] == nil && !m.options.Incomplete {
-		m.cannotRender(o, "spec.topology.classRef", unchecked, m.missing(wanted)+m.otherClasses(name.Namespace))
+		if others := m.classesIn(name.Namespace); len(others) > 0 {
+			m.errorf(o, "spec.topology.classRef", "%s; they have %s", m.missing(wanted), strings.Join(others, ", "))
+		} else {
+			m.cannotRender(o, "spec.topology.classRef", unchecked, m.missing(wanted))
+		}
 	}
 	if source == nil || source.faulty {
 		return class, false
@@ -105,17 +109,13 @@ func (m *Manifests) classOf(o *object, cluster *clusterv1.Cluster) (class topolo
 	return class, true
 }
 
-func (m *Manifests) otherClasses(namespace string) string {
-	var names []string
+func (m *Manifests) classesIn(namespace string) (names []string) {
 	for o := range each[*clusterv1.ClusterClass](m) {
 		if o.key.namespace == namespace {
 			names = append(names, o.Name)
 		}
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return " (they have " + strings.Join(names, ", ") + ")"
+	return names
 }
 
 // stored returns a copy of the object's fields, with the defaults of its schema if it is one of ours.

@@ -85,7 +85,7 @@ func TestProblemsOfATopologyNameTheirLine(t *testing.T) {
 	}{
 		"valid":                 {fromClass, nil},
 		"version without v":     {edit(fromClass, "v1.34.3", "1.34.3"), nil},
-		"mistyped class":        {edit(fromClass, "{name: racks}", "{name: rack}"), []string{"f:6: warning: Cluster prod: ClusterClass default/rack is not in the manifests (they have racks)"}},
+		"mistyped class":        {edit(fromClass, "{name: racks}", "{name: rack}"), []string{"f:6: Cluster prod: ClusterClass default/rack is not in the manifests; they have racks"}},
 		"mistyped worker class": {edit(fromClass, "class: large", "class: lage"), []string{"f:16: Cluster prod: spec.topology.workers.machineDeployments[1].class"}},
 		"value out of schema":   {edit(fromClass, "value: r2", "value: x2"), []string{"f:18: Cluster prod: spec.topology.workers.machineDeployments[b].variables.overrides[rack].value"}},
 		"unknown variable":      {edit(fromClass, "name: rack, value", "name: row, value"), []string{"f:18: Cluster prod: spec.topology.workers.machineDeployments[b].variables.overrides[row]"}},
