@@ -9,6 +9,11 @@ import (
 	. "github.com/onsi/gomega"
 )
 
+func profileRefusal(t *testing.T, line, input string) error {
+	_, err := run(t, line, input)
+	return err
+}
+
 func TestAShippedProfileBuildsTheSameFromItsSource(t *testing.T) {
 	g := NewWithT(t)
 	built, err := run(t, "profile build general -n team", "")
@@ -20,9 +25,9 @@ func TestAShippedProfileBuildsTheSameFromItsSource(t *testing.T) {
 	g.Expect(run(t, "profile build -n team -f "+dir, "")).To(Equal(built))
 	g.Expect(run(t, "profile build -n team -f -", source)).To(Equal(built))
 
-	g.Expect(run(t, "profile build general -f -", source)).Error().To(MatchError(ContainSubstring("general is given twice")))
+	g.Expect(profileRefusal(t, "profile build general -f -", source)).To(MatchError(ContainSubstring("general is given twice")))
 	g.Expect(run(t, "profile list -f -", strings.Replace(source, "family: general", "family: mine", 1))).To(MatchRegexp(`mine +v1.34.3,v1.35.0 +standalone,ha`))
-	g.Expect(run(t, "profile build -f -", strings.Replace(source, "family: general", "famly: general", 1))).Error().
+	g.Expect(profileRefusal(t, "profile build -f -", strings.Replace(source, "family: general", "famly: general", 1))).
 		To(MatchError(HavePrefix("<stdin>:3: famly: unknown field; valid: ")))
 }
 
@@ -48,6 +53,6 @@ func TestProfileCommandsWithoutACluster(t *testing.T) {
 		"profile show genral --shipped":                "valid: general, openchami, registered",
 		"profile show ../go.mod --source":              "valid: general, openchami, registered",
 	} {
-		g.Expect(run(t, line, "")).Error().To(MatchError(ContainSubstring(want)), line)
+		g.Expect(profileRefusal(t, line, "")).To(MatchError(ContainSubstring(want)), line)
 	}
 }

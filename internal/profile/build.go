@@ -138,10 +138,7 @@ func (p *Profile) healthCheck(h *HealthCheck) clusterv1.MachineDeploymentClassHe
 	check.Checks.NodeStartupTimeoutSeconds = new(h.StartupSeconds)
 	check.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo = h.MaxUnhealthy
 	if p.Infrastructure == OpenCHAMI {
-		remediation := p.remediationTemplate().reference()
-		check.Remediation.TemplateRef = clusterv1.MachineHealthCheckRemediationTemplateReference{
-			APIVersion: remediation.APIVersion, Kind: remediation.Kind, Name: remediation.Name,
-		}
+		check.Remediation.TemplateRef = clusterv1.MachineHealthCheckRemediationTemplateReference(p.remediationTemplate().reference())
 	}
 	return check
 }

@@ -158,7 +158,8 @@ func TestClusterAPIAgreesWithRead(t *testing.T) {
 			chosen.ControlPlane.Variables.Overrides = []clusterv1.ClusterVariable{{Name: name, Value: apiextensionsv1.JSON{Raw: []byte(value)}}}
 			_, err := p.Input(name).Read([]byte(value))
 			faults := class.Admit(t.Context(), clusterWith("team", chosen))
-			g.Expect(len(faults) == 0).To(Equal(err == nil), "%s = %s: %v, %v", name, value, err, faults)
+			admitted, read := len(faults) == 0, err == nil
+			g.Expect(admitted).To(Equal(read), "%s = %s: %v, %v", name, value, err, faults)
 		}
 	}
 }

@@ -41,11 +41,12 @@ func (p *Profile) settleInputs(f *faults) {
 		if len(in.Description) > maxDescriptionLength {
 			f.add(path+".description", "is longer than %d bytes", maxDescriptionLength)
 		}
-		if !slices.Contains(types, in.Type) {
+		switch {
+		case !slices.Contains(types, in.Type):
 			f.add(path+".type", "must be one of %s", join(types))
-		} else if in.Type == TypeNetwork && p.Infrastructure != OpenNebula {
+		case in.Type == TypeNetwork && p.Infrastructure != OpenNebula:
 			f.add(path+".type", "only the infrastructure %s has networks", OpenNebula)
-		} else {
+		default:
 			in.settle(path, f)
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	maxInteger = 1<<53 - 1
 )
 
-// plainText leaves out what YAML would refuse or fold when Cluster API reads a rendered template.
+// plainTextPattern leaves out what YAML would refuse or fold when Cluster API reads a rendered template.
 const plainTextPattern = `^[^\x00-\x08\x0b-\x1f\x7f-\x9f\x{feff}\x{fffe}\x{ffff}]*$`
 
 var plainText = regexp.MustCompile(plainTextPattern)

@@ -14,7 +14,9 @@ import (
 // DefaultFlavor is the template without a flavor.
 const DefaultFlavor = "default"
 
-// Flavors are those that need no providers but Omnebula's.
+const topologyFlavor = "topology"
+
+// Flavors are those that need no providers but Omnebula's, and no ClusterClass.
 var Flavors = []string{DefaultFlavor, "router", "autoscaler", "omni", "omni-class", "openchami", "hybrid"}
 
 // Flavor is a cluster template.
@@ -36,6 +38,8 @@ func LoadFlavor(name string) (*Flavor, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("there is no flavor %q: choose one of %s", name, strings.Join(Flavors, ", "))
+	case name == topologyFlavor:
+		return nil, fmt.Errorf("the flavor %s needs a ClusterClass: use `omnebula profile build` and `omnebula create cluster`, or clusterctl", name)
 	case !slices.Contains(Flavors, name):
 		return nil, fmt.Errorf("the flavor %s needs other providers: install them, and use `clusterctl generate cluster --flavor %[1]s`", name)
 	}
