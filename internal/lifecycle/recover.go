@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"time"
 
@@ -27,7 +28,11 @@ type RecoverRequest struct {
 // check each machine once more, and act.
 func (s *Service) PlanRecover(ctx context.Context, ref Ref, request RecoverRequest) (*Plan, error) {
 	return newPlan(ctx, func(ctx context.Context) (*Plan, error) {
-		o, err := s.observe(ctx, ref)
+		cluster, err := s.cluster(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		o, err := record.ObserveOne(ctx, s.client, cluster)
 		if err != nil {
 			return nil, err
 		}
@@ -35,38 +40,14 @@ func (s *Service) PlanRecover(ctx context.Context, ref Ref, request RecoverReque
 		if err != nil {
 			return nil, err
 		}
-		r.Cluster = refOf(o.Cluster)
+		// What the user confirms is which machines go, whatever their causes say by then.
+		r.Cluster, r.essence = refOf(cluster), []string{fmt.Sprint(r.request, r.retry)}
 		r.check = func(ctx context.Context) error {
-			return s.askForRecovery(ctx, o.Cluster, r.request, r.retry, client.DryRunAll)
+			return s.askForRecovery(ctx, cluster, r.request, r.retry, client.DryRunAll)
 		}
-		r.write = func(ctx context.Context) error { return s.applyRecovery(ctx, r) }
+		r.write = func(ctx context.Context) error { return s.askForRecovery(ctx, cluster, r.request, r.retry) }
 		return &r.Plan, nil
 	})
-}
-
-func (s *Service) observe(ctx context.Context, ref Ref) (record.Observation, error) {
-	cluster, err := s.cluster(ctx, ref)
-	if err != nil {
-		return record.Observation{}, err
-	}
-	return record.ObserveOne(ctx, s.client, cluster)
-}
-
-// applyRecovery drops the targets that have recovered since the plan was made, and adds none.
-func (s *Service) applyRecovery(ctx context.Context, r *remedy) error {
-	o, err := s.observe(ctx, r.Cluster)
-	if err != nil {
-		return err
-	}
-	if o.Paused() {
-		return pausedRefusal(o.Cluster)
-	}
-	machines, strays := recovery.NewJudge(o, time.Now()).Decide(r.request)
-	r.request = recovery.Request{Machines: recovery.Going(machines), Strays: recovery.Going(strays)}
-	if r.request.Empty() && !r.retry {
-		return nil
-	}
-	return s.askForRecovery(ctx, o.Cluster, r.request, r.retry)
 }
 
 func (s *Service) askForRecovery(ctx context.Context, cluster *clusterv1.Cluster, request recovery.Request, retry bool, options ...client.PatchOption) error {

@@ -72,10 +72,13 @@ func (o Observation) topologyFailure() *Cause {
 	return cause.failure()
 }
 
+// trails is false for an object without a status, which has other things to wait for than an edit.
+func trails(observed, generation int64) bool { return observed != 0 && observed < generation }
+
 // unseenEdit returns a cause if a controller has yet to look at an object's latest spec.
 func (o Observation) unseenEdit() *Cause {
 	behind := func(s source, observed, generation int64) *Cause {
-		if observed == 0 || observed >= generation {
+		if !trails(observed, generation) {
 			return nil
 		}
 		return s.says(WaitingForControllerReason, "waiting for its controller to take up the latest change")
@@ -125,7 +128,7 @@ func (a Assessment) upgrade() *Cause {
 		return cause
 	}
 	spec, status := o.ControlPlane.Spec, o.ControlPlane.Status
-	switch unseen := status.ObservedGeneration < o.ControlPlane.Generation; {
+	switch unseen := trails(status.ObservedGeneration, o.ControlPlane.Generation); {
 	case spec.Version != o.KubernetesVersion():
 		return cmp.Or(o.cluster().denies(clusterv1.ClusterTopologyReconciledCondition).among(clusterv1.ClusterTopologyReconciledClusterUpgradingReason),
 			o.cluster().says(WaitingForControllerReason, "waiting for Cluster API to start the upgrade to "+o.KubernetesVersion()))
