@@ -67,6 +67,7 @@ linters:
             - "!${config-path}/cmd/omnebula/**"
             - "!${config-path}/test/**"
             - "!${config-path}/internal/secretrole/rolestest/**"
+            - "!${config-path}/internal/lifecycle/lifecycletest/**"
           list-mode: lax
           deny:
             - pkg: github.com/omnebula/omnebula/internal/sandbox

@@ -21,10 +21,12 @@ import (
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/provider"
 	"github.com/omnebula/omnebula/internal/secretrole"
+	"github.com/omnebula/omnebula/internal/selfmanaged"
 )
 
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=omniconnections,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=omniconnections/status,verbs=patch
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=list
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=list;watch
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles,resourceNames=omnebula-kubeconfigs,verbs=update
@@ -53,5 +55,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		omnicontrolplane.Setup(ctx, mgr, pool, options),
 		history.Setup(ctx, mgr, options),
 		secretrole.Kubeconfigs.Setup(mgr, options),
+		selfmanaged.Setup(mgr, options),
 	)
 }

@@ -56,6 +56,8 @@ func TestATenantsClusterFromCreationToDeletion(t *testing.T) {
 	b.carryOut(b.PlanDeleteNodeGroup(ctx, b.web, "gpu"))
 	b.carryOut(b.PlanDeleteNodeGroup(ctx, b.web, "apps"))
 
+	b.publishManagement()
+	b.Eventually(func() error { return errorOf(b.PlanDeleteCluster(ctx, b.web)) }).Should(Succeed())
 	first, done = b.waiting(b.applied(b.PlanDeleteCluster(ctx, b.web)))
 	b.Expect(first.State).To(Equal(record.Deprovisioning))
 	b.Expect(b.PlanDeleteCluster(ctx, b.web)).To(HaveField("Unchanged", true))

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"context"
 	"net/http"
 	"testing"
 
@@ -8,11 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/lifecycle/lifecycletest"
+	"github.com/omnebula/omnebula/internal/provider"
 	"github.com/omnebula/omnebula/internal/secretrole/rolestest"
+	"github.com/omnebula/omnebula/internal/selfmanaged"
 )
 
 // beforeWrites has something happen between each of the first few writes and the reading that it rests on.
@@ -114,16 +118,49 @@ func TestDeletingACluster(t *testing.T) {
 	b.meddle(func(cluster *clusterv1.Cluster) { cluster.Labels = nil })
 
 	b.bring(lifecycletest.Running)
-	machine := &clusterv1.Machine{}
-	b.Expect(env.Client.Get(b.ctx, client.ObjectKey{Namespace: b.web.Namespace, Name: "web-cp-0"}, machine)).To(Succeed())
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine.Name}, Spec: corev1.NodeSpec{ProviderID: machine.Spec.ProviderID}}
-	b.Expect(env.Client.Create(b.ctx, node)).To(Succeed())
+	node := b.runOnWeb()
 	outcome{reason: Conflict, says: "omnebula delete cluster web"}.checkRefusal(b, b.Apply(b.ctx, p))
 	b.Expect(env.Client.Delete(b.ctx, node)).To(Succeed())
 	b.Expect(b.stored().DeletionTimestamp).To(BeNil())
 
 	b.Expect(b.Apply(b.ctx, p)).To(Succeed(), "machines that came meanwhile do not void the answer")
 	b.Expect(b.stored().DeletionTimestamp).NotTo(BeNil())
+}
+
+// runOnWeb gives the management cluster a Node that is one of web's machines.
+func (b *bench) runOnWeb() *corev1.Node {
+	machine := &clusterv1.Machine{}
+	b.Expect(env.Client.Get(b.ctx, client.ObjectKey{Namespace: b.web.Namespace, Name: "web-cp-0"}, machine)).To(Succeed())
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine.Name}, Spec: corev1.NodeSpec{ProviderID: machine.Spec.ProviderID}}
+	b.Expect(env.Client.Create(b.ctx, node)).To(Succeed())
+	return node
+}
+
+func (b *bench) publishManagement() {
+	env.StartManager(b.t, func(_ context.Context, mgr ctrl.Manager) error { return selfmanaged.Setup(mgr, provider.Options{}) }, b.web.Namespace)
+}
+
+func TestATenantCannotDeleteAClusterThatManagesItself(t *testing.T) {
+	b := newBench(t)
+	rolestest.Install(t, env)
+	b.connect(rolestest.Tenant(t, env, b.web.Namespace, "alice"), nil)
+	planning := func() error { return errorOf(b.PlanDeleteCluster(b.ctx, b.web)) }
+	b.addWeb(lifecycletest.Failing)
+	b.Eventually(planning).Should(Succeed(), "it has no machine that anything could run on")
+
+	b.bring(lifecycletest.Running)
+	node := b.runOnWeb()
+	controlPlane := &controlplanev1.OmniControlPlane{ObjectMeta: metav1.ObjectMeta{
+		Namespace: b.web.Namespace, Name: "web", Annotations: map[string]string{selfmanaged.Annotation: "v1/the-uid-before-a-move/external"},
+	}}
+	b.Expect(env.Client.Patch(b.ctx, controlPlane, client.Merge)).To(Succeed())
+	outcome{reason: Forbidden, says: "cannot tell"}.checkRefusal(b, planning())
+	b.publishManagement()
+	b.Eventually(planning).Should(MatchError(ContainSubstring("only an administrator")))
+
+	b.Expect(env.Client.Delete(b.ctx, node)).To(Succeed())
+	b.Expect(env.Client.Delete(b.ctx, &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: b.web.Namespace, Name: node.Name}})).To(Succeed())
+	b.Eventually(planning).Should(Succeed())
 }
 
 func TestSomeoneWithoutRightsIsRefusedWhilePlanning(t *testing.T) {

@@ -73,7 +73,7 @@ func (s *subject) checkUpgradeRequest(request UpgradeRequest) error {
 	if request.Kubernetes == "" && request.Talos == "" && len(request.Hold)+len(request.Release) == 0 {
 		refusal := invalid("kubernetes", "name a version, or a node group to hold or release. The cluster has Kubernetes %s", s.kubernetes())
 		if next := s.nextVersions(); len(next) > 0 {
-			refusal.listing(next)
+			refusal = refusal.listing(next)
 		}
 		return refusal
 	}

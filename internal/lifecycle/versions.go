@@ -99,7 +99,7 @@ func (s *subject) target(request UpgradeRequest) (to upgrade.Versions, err error
 		next = s.nextTalosVersions()
 	}
 	if len(next) > 0 {
-		refusal.listing(next)
+		refusal = refusal.listing(next)
 	} else if listed := s.listedVersions(); len(listed) > 0 && refusal.Field == "kubernetes" {
 		refusal.Message += fmt.Sprintf("; of the family's versions, %s, the cluster can go to none from %s", strings.Join(listed, ", "), s.kubernetes())
 	}

@@ -13,6 +13,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/kube"
+	"github.com/omnebula/omnebula/internal/selfmanaged"
 )
 
 func TestWhatIsRefusedAndWhatIsSaid(t *testing.T) {
@@ -79,7 +80,7 @@ func TestWhetherAClusterRunsOnItsMachines(t *testing.T) {
 		node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}, Spec: corev1.NodeSpec{ProviderID: c.nodeID}}
 		machine := clusterv1.Machine{Spec: clusterv1.MachineSpec{ProviderID: c.machineID}}
 		machine.Status.NodeRef.Name = c.nodeRef
-		NewWithT(t).Expect(runsOn([]corev1.Node{node}, []clusterv1.Machine{machine})).To(Equal(c.want), "%+v", c)
+		NewWithT(t).Expect(selfmanaged.RunsOn([]corev1.Node{node}, []clusterv1.Machine{machine})).To(Equal(c.want), "%+v", c)
 	}
 }
 

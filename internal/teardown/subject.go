@@ -18,6 +18,7 @@ import (
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/kube"
+	"github.com/omnebula/omnebula/internal/selfmanaged"
 )
 
 const callLimit = 30 * time.Second
@@ -94,21 +95,19 @@ func (m *manager) examine(ctx context.Context, cluster *clusterv1.Cluster) (subj
 	if s.instances, err = m.instancesOn(ctx, cluster); err != nil {
 		return s, err
 	}
-	var nodes corev1.NodeList
-	if err := m.List(ctx, &nodes); err != nil {
-		return s, fmt.Errorf("cannot tell whether the cluster manages itself (if it does not, `kubectl delete cluster` is safe): %w", err)
-	}
-	if s.selfManaged = runsOn(nodes.Items, s.machines); !s.selfManaged {
-		return s, nil
+	if s.selfManaged, err = m.managesItself(ctx, s); err != nil || !s.selfManaged {
+		return s, err
 	}
 	var all clusterv1.ClusterList
-	err = m.List(ctx, &all)
+	if err = m.List(ctx, &all); err != nil {
+		return s, fmt.Errorf("the cluster manages itself, so only an administrator can delete it: %w", err)
+	}
 	for _, other := range all.Items {
 		if other.UID != cluster.UID {
 			s.others = append(s.others, other.Namespace+"/"+other.Name)
 		}
 	}
-	return s, err
+	return s, nil
 }
 
 // instancesOn finds none where the user may not look, since it only serves a warning.
@@ -129,12 +128,23 @@ func (m *manager) instancesOn(ctx context.Context, cluster *clusterv1.Cluster) (
 	return names, nil
 }
 
-// runsOn tells whether one of the nodes is one of the machines. A provider ID is not enough: two OpenNebulas both
-// have a one://7.
-func runsOn(nodes []corev1.Node, machines []clusterv1.Machine) bool {
-	return slices.ContainsFunc(machines, func(machine clusterv1.Machine) bool {
-		return machine.Spec.ProviderID != "" && slices.ContainsFunc(nodes, func(node corev1.Node) bool {
-			return node.Spec.ProviderID == machine.Spec.ProviderID && (!machine.Status.NodeRef.IsDefined() || machine.Status.NodeRef.Name == node.Name)
-		})
-	})
+// managesItself goes by the controller's word for a user who may not list Nodes, and never guesses.
+func (m *manager) managesItself(ctx context.Context, s subject) (bool, error) {
+	var nodes corev1.NodeList
+	err := m.List(ctx, &nodes)
+	if err == nil {
+		return selfmanaged.RunsOn(nodes.Items, s.machines), nil
+	}
+	if apierrors.IsForbidden(err) {
+		if s.controlPlane != nil {
+			if self, known := selfmanaged.Published(s.controlPlane); known {
+				return self, nil
+			}
+		}
+		// Without a provider ID there is no Node, and a deletion that has begun is only waited for.
+		if s.deleting() || !slices.ContainsFunc(s.machines, func(machine clusterv1.Machine) bool { return machine.Spec.ProviderID != "" }) {
+			return false, nil
+		}
+	}
+	return false, fmt.Errorf("cannot tell whether the cluster manages itself (if it does not, `kubectl delete cluster` is safe): %w", err)
 }
