@@ -27,7 +27,7 @@ func TestFleetIsFilteredSearchedAndSorted(t *testing.T) {
 	b.Click("Name")
 	b.Click("Running")
 	b.Await(names, HaveExactElements("web-10", "web-9"))
-	b.Fill("Search clusters", "SHOP")
+	b.Press("/SHOP")
 	b.Await(names, HaveExactElements("web-10"))
 
 	b.Click("web-10")

@@ -65,7 +65,7 @@ func TestTour(t *testing.T) {
 	stop("cluster", "#state", "SCALING_FAILURE")
 	for _, dialog := range [][2]string{{"scale", "Scale control-plane"}, {"upgrade", "Upgrade"}, {"recover", "Recover"}, {"delete", "Delete"}} {
 		b.Click(dialog[1])
-		stop("cluster-"+dialog[0], "dialog :is("+currentPlan+", [role=alert])", "storefront")
+		stop("cluster-"+dialog[0], "dialog[open] :is("+currentPlan+", [role=alert])", "storefront")
 		b.Click("Cancel")
 	}
 	b.Click("Add node group")

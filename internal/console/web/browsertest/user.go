@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -25,7 +27,6 @@ const (
 	Escape = kb.Escape
 	Tab    = kb.Tab
 	Up     = kb.ArrowUp
-	Right  = kb.ArrowRight
 )
 
 const mostTabStops = 200
@@ -72,7 +73,17 @@ func (b *Browser) Choose(name, value string) {
 // Press types on the keyboard.
 func (b *Browser) Press(keys string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		// A real key's text comes with its press, so that a page can hold it back. chromedp sends it afterwards.
+		if len(events) == 3 {
+			events[0].Text = events[1].Text
+			events = slices.Delete(events, 1, 2)
+		}
+		for _, event := range events {
+			b.g.Expect(chromedp.Call(b.tab, input.DispatchKeyEvent, *event)).Error().NotTo(gomega.HaveOccurred())
+		}
+	}
 }
 
 // TabTo presses Tab until the named control has the focus.

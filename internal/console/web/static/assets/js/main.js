@@ -40,6 +40,7 @@ function openPage() {
   if (!session.signedIn) {
     document.title = 'Sign in · Omnebula';
     view = signInView;
+    kept = {};
     return;
   }
   const { route, params } = match(routes);

@@ -1,6 +1,6 @@
 // The part of a form that a profile generates: a flavour, a count, and the inputs that the flavour leaves open.
 import { h } from '../lib/dom.js';
-import { plain, plural, words } from '../lib/format.js';
+import { plain, plural, sentences, words } from '../lib/format.js';
 import { asCount, choiceField, countField, filled, property, selectField, textField } from '../ui/fields.js';
 import { icon } from '../ui/icons.js';
 
@@ -79,7 +79,7 @@ export function inputField(change, prefix, input, draft, { networks, networksPar
   const field = {
     name: !prefix && ownFields.includes(input.name) ? input.name : `${prefix}inputs.${input.name}`,
     label: words(input.name), ...property(draft.inputs, input.name),
-    optional: !input.required && !preset, hint: [input.description, formats[input.type]].filter(Boolean).join(' '),
+    optional: !input.required && !preset, hint: sentences(input.description, formats[input.type]),
   };
   const listed = (input.type === 'boolean' ? [true, false] : input.enum)?.map(plain);
   if (listed && !['list', 'map'].includes(input.type)) {

@@ -59,6 +59,7 @@ export class Change {
   /** @param {string} [field] */
   edited(field) {
     this.#touched.add(field);
+    if (this.problem?.field === field) this.problem = undefined;
     this.#cancel();
     this.refusal = undefined;
     this.#timer = setTimeout(() => this.check(), typingPause);

@@ -25,6 +25,9 @@ export function words(name) {
 /** Starts a text with a capital, unless its first word is spelled in a way of its own. @param {string} text */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*(?: |$))/, (first) => first.toUpperCase());
 
+/** Joins the texts that are there, each with a full stop. @param {...(string|false|undefined)} texts */
+export const sentences = (...texts) => texts.filter(Boolean).map((text) => text.trim().replace(/(?<![.!?])$/, '.')).join(' ');
+
 /** Shows a JSON value. @param {unknown} value */
 export const plain = (value) => (typeof value === 'object' ? JSON.stringify(value) : String(value));
 

@@ -1,7 +1,7 @@
 import { path, withQuery } from '../lib/api.js';
 import { Change } from '../lib/change.js';
 import { h } from '../lib/dom.js';
-import { sentence, words } from '../lib/format.js';
+import { sentence, sentences, words } from '../lib/format.js';
 import { load } from '../lib/remote.js';
 import { navigate } from '../lib/router.js';
 import { byOffering, pageOf, titleOf } from '../services/model.js';
@@ -87,8 +87,8 @@ function parameterField(change, parameter, draft) {
   const field = {
     name: `${isSecret(parameter) ? 'passwords' : 'parameters'}.${key}`, label: parameter.name || words(key), ...property(draft.values, key),
     optional: !required && preset === undefined,
-    hint: [parameter.description, min !== undefined && `At least ${min}.`, max !== undefined && `At most ${max}.`, !parameter.modifiable && 'Cannot be changed later.']
-      .filter(Boolean).join(' '),
+    hint: sentences(parameter.description, min !== undefined && `At least ${min}`, max !== undefined && `At most ${max}`,
+      !parameter.modifiable && 'Cannot be changed later'),
   };
   if (isSecret(parameter)) return textField(change, { ...field, type: 'password', placeholder: type === 'Password' ? 'Generated for you' : '' });
   const options = parameter.options ?? (type === 'Boolean' && ['true', 'false']);

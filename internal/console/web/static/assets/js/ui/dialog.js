@@ -22,7 +22,7 @@ import { toast } from './toast.js';
 
 /** Asks for a change, shows its plan, and makes it once the user agrees. @param {ChangeDialog} options */
 export function openChangeDialog(options) {
-  if (options.signal.aborted || document.querySelector('dialog')) return;
+  if (options.signal.aborted || document.querySelector('dialog[open]')) return;
   const dialog = document.createElement('dialog');
   const closed = new AbortController();
   const change = new Change(options.request, closed.signal);

@@ -45,8 +45,8 @@ export const nameCell = (name, href) => h('a', { href, title: name }, name);
 
 /** Says why something is not running. @param {string} state @param {{reason: string, message?: string}} cause */
 export function blockerCell(state, { reason, message }) {
-  const named = !message || toneOf(state) !== 'busy';
-  return h('span.blocker', { title: message }, named && h('strong', null, words(reason), message && ': '), message && (named ? message : sentence(message)));
+  if (message && toneOf(state) === 'busy') return h('span', { title: message }, sentence(message));
+  return h('span.blocker', { title: message }, h('strong.truncate', null, words(reason)), message && h('span.muted.truncate', null, sentence(message)));
 }
 
 const filters = [

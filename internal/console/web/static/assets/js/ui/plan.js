@@ -33,7 +33,7 @@ export function manifestCard({ plan, current, problem }) {
   return card({ title: 'Manifest', actions: current && manifests && copyButton('the manifest', manifests, 'Copy') },
     manifests ? yaml(manifests, !current) : h('div.card-note', null,
       'The YAML appears here once the form is complete.', problem && h('span.source', null, sentence(problem.message))),
-    h('p.card-foot', null, manifests && problem ? 'This is the last version that was valid.' : 'Commit it to Git instead, if you prefer: the result is the same.'));
+    h('p.card-foot', null, manifests && problem ? 'This is the last version that was valid.' : 'You can commit this to Git instead.'));
 }
 
 /** The YAML of a change, for those who ask. @param {Change} change */
