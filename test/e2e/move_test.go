@@ -15,12 +15,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/programs"
+	"github.com/omnebula/omnebula/internal/record"
 	"github.com/omnebula/omnebula/test/e2e/framework"
 )
 
@@ -32,6 +36,7 @@ var _ = Describe("Moving two clusters that share their connections", Label("pivo
 		plain, routed    *framework.Cluster
 		holdings         framework.Holdings
 		statuses         map[string][]string
+		histories        map[string][]clusterstate.Event
 		calls            framework.CallCounter
 	)
 
@@ -60,6 +65,7 @@ var _ = Describe("Moving two clusters that share their connections", Label("pivo
 		Eventually(ctx, statusesIn).WithArguments(management, namespace).Should(BeComparableTo(statuses))
 		Expect(box.Holdings(ctx)).To(Equal(holdings))
 		Expect(calls.Writes(ctx)).To(BeEmpty())
+		Expect(historiesIn(ctx, management, namespace)).To(Equal(histories))
 	}
 
 	BeforeAll(func(ctx SpecContext) {
@@ -88,11 +94,17 @@ var _ = Describe("Moving two clusters that share their connections", Label("pivo
 		}).WithPolling(framework.Window / 2).Should(Succeed())
 		holdings = box.Holdings(ctx)
 		Expect(holdings.Routers).To(HaveLen(1))
+		histories = historiesIn(ctx, box, namespace)
+		Expect(histories).To(And(HaveLen(2), HaveEach(ContainElement(HaveField("State", record.Running)))))
 	})
 
 	It("goes there and back with clusterctl, whole and with no remote write", func(ctx SpecContext) {
+		before := cliUser{plain}.show(ctx)
+		Expect(before.History).To(ContainElement(HaveField("State", record.Provisioning)))
 		Expect(move(ctx, box, "--to-kubeconfig", other.Kubeconfig())).To(Succeed())
 		expectUntouchedIn(ctx, other.Sandbox)
+		Eventually(ctx, cliUser{plain.In(other.Sandbox)}.show).Should(
+			And(HaveField("State", record.Running), HaveField("Created", before.Created), HaveField("History", before.History)))
 		Expect(box.Objects(ctx, namespace)).To(BeEmpty())
 
 		Expect(move(ctx, other.Sandbox, "--to-kubeconfig", box.Kubeconfig())).To(Succeed())
@@ -201,4 +213,17 @@ func statusesIn(ctx context.Context, management *framework.Sandbox, namespace st
 		statuses[o.GetKind()+" "+o.GetName()] = slices.Sorted(slices.Values(found))
 	}
 	return statuses
+}
+
+func historiesIn(ctx context.Context, management *framework.Sandbox, namespace string) map[string][]clusterstate.Event {
+	GinkgoHelper()
+	var clusters clusterv1.ClusterList
+	Expect(management.Client.List(ctx, &clusters, client.InNamespace(namespace))).To(Succeed())
+	histories := map[string][]clusterstate.Event{}
+	for _, cluster := range clusters.Items {
+		history, err := clusterstate.HistoryOf(&cluster)
+		Expect(err).NotTo(HaveOccurred())
+		histories[cluster.Name] = history.Events
+	}
+	return histories
 }
