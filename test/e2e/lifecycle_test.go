@@ -104,10 +104,12 @@ var _ = Describe("A cluster's life", Ordered, func() {
 	})
 
 	It("is listed alike by its management cluster and by OpenNebula", func(ctx SpecContext) {
-		listed := box.List(ctx, "--namespace", cluster.Namespace)
-		Expect(listed).To(ConsistOf(And(HaveField("State", record.Running), HaveField("Management", record.External),
-			HaveField("Groups", HaveExactElements(HaveField("Size", int32(3)), HaveField("Size", int32(2)))))))
-		Eventually(ctx, box.List).WithArguments("--opennebula").Should(ConsistOf(HaveField("Summary", listed[0].Summary)))
+		user := cliUser{cluster}
+		Eventually(ctx, user.show).Should(And(HaveField("State", record.Running), HaveField("Management", record.External),
+			HaveField("Groups", HaveExactElements(HaveField("Wanted", int32(3)), HaveField("Wanted", int32(2))))))
+		shown := user.show(ctx)
+		Expect(user.list(ctx)).To(ConsistOf(shown.Summary))
+		Eventually(ctx, box.List).WithArguments("--opennebula").Should(ConsistOf(HaveField("Summary", recordOf(shown))))
 	})
 
 	It("writes nothing and calls Omni for nothing once settled", func(ctx SpecContext) {

@@ -22,7 +22,7 @@ const (
 	WriteRecordMethod = "one.document.update"
 )
 
-// List runs `omnebula list`. With --opennebula its call counts as a provider's.
+// List runs `omnebula list`, whose items are records if it is given --opennebula. That call counts as a provider's.
 func (s *Sandbox) List(ctx context.Context, args ...string) []record.Record {
 	GinkgoHelper()
 	program, err := programs.Find(programs.Omnebula)
