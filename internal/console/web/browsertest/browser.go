@@ -24,8 +24,11 @@ import (
 // ProgramVariable names the environment variable that says where Chromium is, if it is not on PATH.
 const ProgramVariable = "CHROMIUM"
 
-// Width and Height are the window's size at the start.
-const Width, Height = 1360, 860
+// The window's size at the start.
+const (
+	Width  = 1360
+	Height = 860
+)
 
 // patience bounds every wait. It is there to end a test that hangs, and says nothing about speed.
 const patience = 3 * time.Minute
