@@ -20,25 +20,13 @@ rules:
     resources: [secrets]
     verbs: [create, delete]
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusterclasses, machinedeployments, machinesets, machines]
+    resources: [clusterclasses, machinedeployments, machines]
     verbs: [get, list, watch]
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources: [omnicontrolplanes, omniconnections]
     verbs: [get, list, watch]
-  - apiGroups: [bootstrap.cluster.x-k8s.io]
-    resources: [omniconfigs]
-    verbs: [get, list, watch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources:
-      - omniclusters
-      - omnimachines
-      - openchamiclusters
-      - openchamiconnections
-      - openchamimachines
-      - opennebulaclusters
-      - opennebulaconnections
-      - opennebulaimages
-      - opennebulamachines
+    resources: [opennebulaclusters, opennebulaconnections, opennebulamachines, openchamimachines]
     verbs: [get, list, watch]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
