@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -19,9 +20,13 @@ func BenchmarkList(b *testing.B) {
 	g.Expect(err).NotTo(HaveOccurred())
 	namespace := lifecycletest.Namespace(b, env)
 	lifecycletest.Fleet(b, env, namespace, clusters)
+	var cpu time.Duration
 	for b.Loop() {
-		table, err := exec.CommandContext(b.Context(), program, "list", "--kubeconfig", env.Cluster.KubeconfigPath(), "-n", namespace).Output()
+		list := exec.CommandContext(b.Context(), program, "list", "--kubeconfig", env.Cluster.KubeconfigPath(), "-n", namespace)
+		table, err := list.Output()
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(strings.Count(string(table), "\n")).To(Equal(clusters + 1))
+		cpu += list.ProcessState.UserTime() + list.ProcessState.SystemTime()
 	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cli-cpu-ms/op")
 }

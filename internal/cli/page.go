@@ -19,7 +19,7 @@ type page struct {
 }
 
 func newPage(cmd *cobra.Command) *page {
-	width, _ := terminalSize(cmd.OutOrStdout())
+	width := terminalWidth(cmd.OutOrStdout())
 	return &page{look: tableLook{color: wantsColor(cmd.OutOrStdout()), indent: "  "}, width: width}
 }
 

@@ -72,10 +72,10 @@ func stateStyle(state record.State) style {
 	}
 }
 
-// machineStatus is one word, as in `kubectl get pods`: the reason of a failure, or else how far the machine is.
+// machineStatus is one word, as in `kubectl get pods`: what is wrong with the machine, or else how far it is.
 func machineStatus(m clusterstate.Machine) string {
 	switch {
-	case m.Problem != nil && m.Problem.Failure:
+	case m.Problem != nil && (m.Problem.Failure || m.Phase == "Running"):
 		return m.Problem.Reason
 	case m.Phase != "Running":
 		return m.Phase
@@ -92,7 +92,7 @@ func machineStyle(m clusterstate.Machine) style {
 		return red
 	case m.Phase != "Running":
 		return cyan
-	case m.Ready:
+	case m.Ready && m.Problem == nil:
 		return green
 	default:
 		return yellow

@@ -58,7 +58,7 @@ func TestADescriptionStaysText(t *testing.T) {
 	for _, args := range [][]string{
 		{"show web"}, {"show web -o json"}, {"show web -o yaml"}, {"list -o wide"}, {"scale web/gpu --count 2 --dry-run"},
 		{"scale web/gpu --count 2 --dry-run -o json"}, {"show", steering}, {"show", "web/" + steering}, {"show web", "--" + steering},
-		{"set description web --dry-run", steering}, {"show web --context", steering},
+		{"set description web --dry-run", steering}, {"show web", "--context=" + steering},
 	} {
 		result := s.run(args[0], args[1:]...)
 		s.Expect(result.Stdout+result.Stderr).NotTo(MatchRegexp("[\x1b\u009b\r\a\u202e]"), "%q", args)
@@ -74,12 +74,12 @@ func TestAKubeconfigIsSavedPrivatelyAndReplacesNothingUnasked(t *testing.T) {
 	s.Expect(os.WriteFile(taken, []byte("mine"), 0o644)).To(Succeed())
 	s.Expect(os.Symlink(taken, link)).To(Succeed())
 
-	s.Expect(s.run("kubeconfig web --file", taken)).To(failWith(1, "--force"))
-	s.Expect(s.run("kubeconfig web --force --file", link)).To(failWith(1, "not a plain file"))
-	s.Expect(s.run("kubeconfig absent --force --file", taken)).To(failWith(1, "no cluster"))
+	s.Expect(s.run("kubeconfig web", "--file="+taken)).To(failWith(1, "--force"))
+	s.Expect(s.run("kubeconfig web --force", "--file="+link)).To(failWith(1, "not a plain file"))
+	s.Expect(s.run("kubeconfig absent --force", "--file="+taken)).To(failWith(1, "no cluster"))
 	s.Expect(os.ReadFile(taken)).To(BeEquivalentTo("mine"))
 	for _, path := range []string{fresh, taken} {
-		s.Expect(s.output("kubeconfig web --force --file", path)).To(BeEmpty())
+		s.Expect(s.output("kubeconfig web --force", "--file="+path)).To(BeEmpty())
 		s.Expect(os.ReadFile(path)).To(BeEquivalentTo(printed))
 		s.Expect(os.Stat(path)).To(HaveField("Mode()", os.FileMode(0o600)))
 	}

@@ -9,14 +9,14 @@ import (
 	"golang.org/x/term"
 )
 
-// terminalSize is zero for a file, a pipe, and a terminal that cannot be redrawn.
-func terminalSize(out io.Writer) (width, height int) {
+// terminalWidth is 0 for a file, a pipe, and a terminal that cannot be redrawn.
+func terminalWidth(out io.Writer) int {
 	file, isFile := out.(*os.File)
 	if !isFile || os.Getenv("TERM") == "dumb" {
-		return 0, 0
+		return 0
 	}
-	width, height, _ = term.GetSize(int(file.Fd())) // They are 0 unless the file is a terminal.
-	return max(width, 0), max(height, 0)
+	width, _, _ := term.GetSize(int(file.Fd())) // It is 0 unless the file is a terminal.
+	return max(width, 0)
 }
 
 // isTerminal takes a reader or a writer.

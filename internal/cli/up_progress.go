@@ -32,10 +32,7 @@ type phasePrinter struct {
 }
 
 func newPhasePrinter(out io.Writer) *phasePrinter {
-	return &phasePrinter{out: out, now: time.Now, start: time.Now(), waitLabel: "waiting for: ", width: func() int {
-		width, _ := terminalSize(out)
-		return width
-	}}
+	return &phasePrinter{out: out, now: time.Now, start: time.Now(), waitLabel: "waiting for: ", width: func() int { return terminalWidth(out) }}
 }
 
 func (p *phasePrinter) Begin(phase up.Phase) {
