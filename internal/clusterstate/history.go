@@ -46,12 +46,12 @@ func HistoryOf(cluster *clusterv1.Cluster) (History, error) {
 	}
 	var h History
 	// A field of an unexpected type does not keep the version from being read.
-	damaged := json.Unmarshal([]byte(text), &h) != nil
+	intact := json.Unmarshal([]byte(text), &h) == nil
 	if h.FormatVersion > historyFormat {
 		return History{}, ErrUnknownFormat
 	}
-	if damaged || h.FormatVersion != historyFormat || h.Name != cluster.Name {
-		return History{}, nil
+	if !intact || h.FormatVersion != historyFormat || h.Name != cluster.Name {
+		h = History{}
 	}
 	h.Events = h.Events[max(len(h.Events)-maxEvents, 0):]
 	return h, nil

@@ -22,7 +22,8 @@ const RebuildTime = 5 * time.Minute
 func (h History) Next(o record.Observation, now time.Time) (next History, changed bool, pause time.Duration) {
 	cluster := o.Cluster
 	// Until core has reported, the status says nothing about the cluster.
-	if o.Paused() || !(conditions.Has(cluster, clusterv1.ClusterAvailableCondition) || conditions.Has(cluster, clusterv1.ClusterTopologyReconciledCondition)) {
+	reported := conditions.Has(cluster, clusterv1.ClusterAvailableCondition) || conditions.Has(cluster, clusterv1.ClusterTopologyReconciledCondition)
+	if o.Paused() || !reported {
 		return h, false, 0
 	}
 	a := record.Assess(o, h.State())

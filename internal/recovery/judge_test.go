@@ -143,7 +143,8 @@ func TestNoRequestDestroysWhatWorks(t *testing.T) {
 			lost := reason == "VMFailed" || reason == "VMGone" || reason == "HostLost"
 			g.Expect(conditions.IsTrue(c.Machine(target.Name), clusterv1.MachineNodeReadyCondition) && reason != "VMGone").To(BeFalse(), "its Node is ready")
 			g.Expect(reason).NotTo(BeElementOf("Unreachable", "AuthenticationFailed"))
-			g.Expect(lost || !(down || node[target.Name] == "ConnectionDown" || node[target.Name] == "InspectionFailed")).To(BeTrue(), "nobody has seen a fault")
+			blind := down || node[target.Name] == "ConnectionDown" || node[target.Name] == "InspectionFailed"
+			g.Expect(lost || !blind).To(BeTrue(), "nobody has seen a fault")
 			if strings.HasPrefix(target.Name, "cp") {
 				members++
 				delete(answering, target.Name)

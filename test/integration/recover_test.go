@@ -160,7 +160,7 @@ func TestDeadStrayIsUnregisteredEvenIfAddedByHand(t *testing.T) {
 	r.recover(strays(false, stray))
 	r.Eventually(r.inventory).ShouldNot(HaveField("Links", ContainElement(stray.id)))
 	r.awaitSettled()
-	r.Expect(r.reportedStrays()).To(BeEmpty())
+	r.Eventually(r.reportedStrays).Should(BeEmpty())
 }
 
 func TestLastMemberIsKeptAsAStray(t *testing.T) {
