@@ -12,6 +12,8 @@ resources:
   - rbac/role.yaml # generated
   - protection.yaml
   - profiles.yaml
+  - profiles-awaited.yaml
+  - profiles-in-use.yaml
 images:
   - name: manager
     newName: omnebula-controlplane
@@ -22,3 +24,12 @@ patches:
       - op: add
         path: /spec/template/spec/containers/0/args/0
         value: --provider=control-plane
+replacements:
+  - source: {kind: ValidatingAdmissionPolicy, name: profile, fieldPath: spec.variables}
+    targets:
+      - select: {kind: ValidatingAdmissionPolicy, name: profile-awaited}
+        fieldPaths: [spec.variables]
+  - source: {kind: ValidatingAdmissionPolicy, name: profile, fieldPath: spec.validations}
+    targets:
+      - select: {kind: ValidatingAdmissionPolicy, name: profile-awaited}
+        fieldPaths: [spec.validations]

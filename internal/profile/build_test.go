@@ -96,6 +96,25 @@ func TestTheRouterImageIsANameOrAURL(t *testing.T) {
 	}
 }
 
+// A changed machine or config template would replace machines. The control plane upgrades Talos in place.
+func TestATalosVersionEditChangesOnlyTheControlPlanesVersion(t *testing.T) {
+	for _, family := range profile.ShippedFamilies() {
+		g, p := NewWithT(t), shipped(t, family)
+		var choice profile.Choice
+		if family == "general" {
+			choice.Inputs = typed(profile.PublicNetworkInput, "public", profile.PrivateNetworkInput, "private")
+		}
+		chosen, err := p.Topology("", choice)
+		g.Expect(err).NotTo(HaveOccurred())
+		chosen.Workers.MachineDeployments = []clusterv1.MachineDeploymentTopology{{Name: "a", Class: p.NodeGroups.Flavours[0].Name}}
+		want := expand(t, classOf(t, p, "team"), chosen)
+		p.TalosVersion = "v1.13.2"
+		want["OmniControlPlane"][0]["talos"] = map[string]any{"version": p.TalosVersion}
+		got := expand(t, classOf(t, p, "team"), chosen)
+		g.Expect(got).To(Equal(want), family)
+	}
+}
+
 func TestValuesComeFromTheUserTheFlavourOrTheInput(t *testing.T) {
 	g, class := NewWithT(t), classOf(t, lab(t), "team")
 	made := expand(t, class, labTopology(t, `workers: {machineDeployments: [{name: a, class: fixed},

@@ -4,17 +4,21 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/omnebula/omnebula"
 	"github.com/omnebula/omnebula/internal/localcluster"
 	"github.com/omnebula/omnebula/internal/profile"
 	"github.com/omnebula/omnebula/internal/testenv"
@@ -23,6 +27,22 @@ import (
 var env *testenv.Environment
 
 func TestMain(m *testing.M) { os.Exit(testenv.Run(m, &env)) }
+
+// policies returns the profiles' policies and bindings as the provider installs them.
+var policies = sync.OnceValues(func() ([]*unstructured.Unstructured, error) {
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../../config/controlplane")
+	if err != nil {
+		return nil, err
+	}
+	text, err := resources.AsYaml()
+	if err != nil {
+		return nil, err
+	}
+	objects, err := localcluster.ParseManifest(text)
+	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
+		return !strings.HasPrefix(o.GetName(), "omnebula-control-plane-profile")
+	}), err
+})
 
 // site is a namespace with the admission policy in force, and without Cluster API's webhooks.
 type site struct {
@@ -33,9 +53,7 @@ type site struct {
 
 func newSite(t *testing.T, p *profile.Profile) site {
 	s := site{NewWithT(t), t, env.Namespace(t)}
-	text, err := omnebula.Assets.ReadFile("config/controlplane/profiles.yaml")
-	s.Expect(err).NotTo(HaveOccurred())
-	policy, err := localcluster.ParseManifest(text)
+	policy, err := policies()
 	s.Expect(err).NotTo(HaveOccurred())
 	s.Expect(env.Cluster.ApplyObjects(t.Context(), policy...)).To(Succeed())
 	s.install(p)
@@ -73,6 +91,8 @@ func TestThePolicyRefusesByName(t *testing.T) {
 	for message, fields := range map[string][]string{
 		`the family lab does not support Kubernetes v1.34.4; valid: v1.34.3, v1.35.0`:        {"version: v1.34.4"},
 		`the family lab has no control-plane flavour ha; valid: single, spread`:              {"variables: [{name: flavour, value: ha}]"},
+		`no control-plane flavour of that name; valid: single`:                               {"variables: [{name: flavour, value: " + strings.Repeat("x", 1<<20) + "}]"},
+		`has no control-plane flavour of that name`:                                          {"variables: [{name: flavour, value: [spread]}]"},
 		`the family lab has no node-group flavour huge; valid: open, fixed, custom`:          {groups("{name: a, class: huge}")},
 		`the flavour spread fixes count at 3, so the control plane cannot have 5 replicas`:   {spread, "controlPlane: {replicas: 5}"},
 		`the control plane needs replicas; the flavour spread has a count of 3`:              {spread},
@@ -119,28 +139,6 @@ func TestThePolicyAgreesWithCheckTopology(t *testing.T) {
 	s.Expect(refused).To(BeNumerically("~", rounds/2, rounds*2/5), "both outcomes are tried")
 }
 
-func TestThePolicyHoldsAtTheLimits(t *testing.T) {
-	var inputs, references, overrides, entries []string
-	for i := range 23 {
-		inputs, references = append(inputs, fmt.Sprintf("  - {name: in%d, type: string, scope: nodeGroup}\n", i)), append(references, fmt.Sprintf("$(in%d)", i))
-		overrides = append(overrides, fmt.Sprintf("{name: in%d, value: %s}", i, strings.Repeat("x", 100)))
-	}
-	s := newSite(t, lab(t, "inputs:\n", "inputs:\n"+strings.Join(inputs, ""), "      labels:", "      systemExtensions: [a, "+strings.Join(references, ", ")+"]\n      labels:"))
-	for i := range profile.MaxNodeGroups + 1 {
-		entries = append(entries, fmt.Sprintf("{name: g%d, class: fixed, replicas: 2, variables: {overrides: [%s]}}", i, strings.Join(overrides, ", ")))
-	}
-	s.Expect(s.try(labTopology(t, groups(strings.Join(entries, ", "))))).To(MatchError(ContainSubstring("at most 100 node groups")))
-
-	cluster := clusterWith(s.namespace, labTopology(t, groups(strings.Join(entries[1:], ", "))))
-	s.Expect(env.Client.Create(t.Context(), cluster)).To(Succeed())
-	all := cluster.Spec.Topology.Workers.MachineDeployments
-	for i := range all {
-		all[i].Variables.Overrides[0].Value.Raw = []byte(`"changed"`)
-	}
-	all[len(all)-1].Variables.Overrides[22].Name = "memory"
-	s.Expect(env.Client.Update(t.Context(), cluster)).To(MatchError(ContainSubstring("fixes memory")))
-}
-
 func TestAStricterProfileLeavesItsClustersFree(t *testing.T) {
 	s := newSite(t, lab(t))
 	old := labTopology(t, "version: v1.34.3", groups("{name: a, class: open, replicas: 1, "+override("memory", "6Gi")+"}"))
@@ -184,21 +182,18 @@ func (s site) tenant() client.Client {
 	return c
 }
 
-func TestAnEditThatWouldFreezeAClusterIsRefused(t *testing.T) {
-	s := newSite(t, lab(t))
-	cluster := clusterWith(s.namespace, labTopology(t, spread, "controlPlane: {replicas: 3}", groups("{name: a, class: open, "+override("kernelArgs", "[a]")+"}")))
+func TestAnImmutableValueCannotBeRemoved(t *testing.T) {
+	s := newSite(t, lab(t, "type: map", "type: map, immutable: true"))
+	cluster := clusterWith(s.namespace, labTopology(t, groups("{name: a, class: open, "+override("nodeLabels", "{a: b}")+"}")))
 	s.Expect(env.Client.Create(t.Context(), cluster)).To(Succeed())
-	edit := func(oldNew ...string) error {
-		objects, err := lab(t, oldNew...).Build(t.Context(), s.namespace)
-		s.Expect(err).NotTo(HaveOccurred())
-		return env.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(objects[len(objects)-1]), client.FieldOwner("test"), client.DryRunAll)
+	update := func(entries string) error {
+		changed := cluster.DeepCopy()
+		changed.Spec.Topology = labTopology(t, groups(entries))
+		return env.Client.Update(t.Context(), changed, client.DryRunAll)
 	}
-	for message, oldNew := range map[string][]any{
-		"Cluster web has the flavour spread":    {"name: spread", "name: wide"},
-		"Cluster web sets the input kernelArgs": {"name: kernelArgs", "name: args", "$(kernelArgs)", "$(args)"},
-		"Cluster web lacks the input motto":     {"max: 200", "required: true"},
-	} {
-		s.Eventually(edit, "3m").WithArguments(oldNew...).Should(MatchError(ContainSubstring(message)))
-	}
-	s.Expect(edit("name: single", "name: one", "name: nodeLabels", "name: tags", "$(nodeLabels)", "$(tags)", "max: 200", "required: true, default: x")).To(Succeed())
+	refusal := MatchError(HaveSuffix("nodeLabels cannot be changed, so it cannot be removed from the node group a"))
+	s.Expect(update("{name: a, class: open}")).To(refusal)
+	s.Expect(update("{name: a, class: fixed, replicas: 2}")).To(refusal, "along with the flavour")
+	s.Expect(update("{name: a, class: open, replicas: 2, " + override("nodeLabels", "{a: b}") + "}")).To(Succeed())
+	s.Expect(update("{name: b, class: open}")).To(Succeed(), "along with the group")
 }

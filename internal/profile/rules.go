@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// RulesPrefix begins the annotations from which the admission policy, config/controlplane/profiles.yaml, learns a class's
+// RulesPrefix begins the annotations from which the admission policies, config/controlplane/profiles*.yaml, learn a class's
 // rules. CEL cannot read JSON, so each is a list with commas.
 const RulesPrefix = "rules-v1.omnebula.cluster.x-k8s.io/"
 
@@ -18,6 +18,14 @@ func (p *Profile) rules() map[string]string {
 	}
 	set("versions", p.KubernetesVersions...)
 	set("cluster.inputs", append([]string{FlavourVariable}, p.inputNames(ScopeCluster)...)...)
+	var immutable []string
+	for _, in := range p.Inputs {
+		set("input."+in.Name, in.measures()...)
+		if in.Immutable {
+			immutable = append(immutable, in.Name)
+		}
+	}
+	set("immutable", immutable...)
 	for _, role := range []Scope{ScopeControlPlane, ScopeNodeGroup} {
 		set(role.adjective()+".inputs", p.inputNames(role)...)
 		set(role.adjective()+".flavours", p.role(role).flavourNames()...)
@@ -29,6 +37,24 @@ func (p *Profile) rules() map[string]string {
 		}
 	}
 	return rules
+}
+
+// measures returns the type, the two bounds, each of which may be empty, and the enum of a number or size.
+// A variable's schema has some of these only inside CEL rules, where a policy cannot read them.
+func (in *Input) measures() []string {
+	values := []Value{in.Min, in.Max}
+	if in.Type == TypeNumber || in.Type == TypeSize {
+		values = append(values, in.Enum...)
+	}
+	measures := []string{string(in.Type)}
+	for _, value := range values {
+		text := ""
+		if measure, found := in.bound(value); found {
+			text = string(encode(measure))
+		}
+		measures = append(measures, text)
+	}
+	return measures
 }
 
 func (p *Profile) inputNames(place Scope) []string {
