@@ -101,7 +101,7 @@ func newProfileList() *cobra.Command {
 		case err != nil:
 			return err
 		case format.isData():
-			return printData(cmd, *format, append([]lifecycle.Family{}, families...))
+			return printData(cmd, *format, map[string][]lifecycle.Family{"items": append([]lifecycle.Family{}, families...)})
 		case len(families) == 0:
 			return nil
 		}

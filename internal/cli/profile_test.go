@@ -37,6 +37,7 @@ func TestProfileCommandsWithoutACluster(t *testing.T) {
 		"profile build general registered --set datastore=fast": "name: fast",
 		"profile list --shipped":                                "small,medium,large",
 		"profile list --shipped -o json":                        `"controlPlaneFlavours"`,
+		"profile list --shipped -o yaml":                        "items:\n- ",
 		"profile show general --shipped":                        "cpu=8 vcpu=8 memory=16Gi diskSize=64Gi",
 		"profile show registered --shipped -o yaml":             "name: machineClass",
 		"__complete profile show --source o":                    "openchami",
