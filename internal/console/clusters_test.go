@@ -1,18 +1,22 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/lifecycle"
 	"github.com/omnebula/omnebula/internal/lifecycle/lifecycletest"
+	providerkit "github.com/omnebula/omnebula/internal/provider"
+	"github.com/omnebula/omnebula/internal/selfmanaged"
 )
 
 func storedCluster(t *testing.T, namespace, name string) *clusterv1.Cluster {
@@ -76,6 +80,12 @@ func TestATenantTakesAClusterThroughItsLife(t *testing.T) {
 	settle()
 	g.Expect(change("DELETE", "/nodegroups/gpu", nil).Spec.Topology.Workers.MachineDeployments).To(BeEmpty())
 	settle()
+
+	// A tenant may not list Nodes, so a deletion needs the controller's word that the cluster does not manage itself.
+	deletion := func() reply { return v.call("DELETE "+path+"?dryRun=true", nil) }
+	g.Expect(deletion().problem(http.StatusForbidden).Detail).To(ContainSubstring("manages itself"))
+	env.StartManager(t, func(_ context.Context, mgr ctrl.Manager) error { return selfmanaged.Setup(mgr, providerkit.Options{}) }, namespace)
+	g.Eventually(func() int { return deletion().status }).Should(Equal(http.StatusOK))
 	g.Expect(change("DELETE", "", nil).DeletionTimestamp).NotTo(BeNil())
 	lifecycletest.Remove(t, env, namespace, "web")
 	g.Expect(page.ending().Status).To(Equal(http.StatusNotFound))
