@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -45,9 +46,10 @@ func (c *Console) addAPI(mux humago.Mux) huma.API {
 	api.addClusterViews()
 	api.addClusterChanges()
 	api.addCatalog()
+	description := sync.OnceValues(func() (json.RawMessage, error) { return json.Marshal(api.OpenAPI()) })
 	public(api, operation("GET /openapi.json", "getOpenAPI", "Get this description"),
 		func(context.Context, *http.Request, *struct{}) (*answer[json.RawMessage], error) {
-			return answered[json.RawMessage](OpenAPI())
+			return answered(description())
 		})
 	return api
 }

@@ -19,7 +19,7 @@ func (api routes) addCatalog() {
 		})
 	live(api, operation("GET "+servicePath, "getService", "Show a service with its endpoints, outputs and events"), servicePath+"/events", "followService",
 		func(_ context.Context, c *caller, in *Named) (view[lifecycle.InstanceDetail], error) {
-			return objectView(in, c.Instance, c.InstanceChanges)
+			return objectView(in, c.Instance, c.InstanceChanges), nil
 		})
 	private(api, operation("GET "+servicePath+"/secrets", "getServiceSecrets", "Reveal a service's generated passwords"),
 		func(ctx context.Context, c *caller, in *Named) (List[lifecycle.InstanceSecret], error) {

@@ -38,7 +38,7 @@ func (api routes) addClusterViews() {
 		})
 	live(api, operation("GET "+clusterPath, "getCluster", "Show a cluster with its groups, machines and history"), clusterPath+"/events", "followCluster",
 		func(_ context.Context, c *caller, in *Named) (view[*clusterstate.Detail], error) {
-			return objectView(in, c.Show, c.Changes)
+			return objectView(in, c.Show, c.Changes), nil
 		})
 	ofCluster(api, "/upgrade", "getUpgradeChoices", "List the versions that a cluster can go to", (*lifecycle.Service).UpgradeChoices)
 	ofCluster(api, "/kubeconfig", "getKubeconfig", "Get a cluster's kubeconfig", (*lifecycle.Service).Kubeconfig)

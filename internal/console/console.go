@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -153,7 +154,9 @@ func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 		Handler: c, ErrorLog: slog.NewLogLogger(c.log.Handler(), slog.LevelWarn),
 		MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context {
-			return context.WithValue(context.WithoutCancel(ctx), stoppingKey{}, ctx.Done())
+			// client-go would log an error for each call that a closed tab cuts short.
+			quiet := logr.NewContext(context.WithoutCancel(ctx), logr.Discard())
+			return context.WithValue(quiet, stoppingKey{}, ctx.Done())
 		},
 	}
 	failed := make(chan error, 1)

@@ -32,7 +32,7 @@ func (c *Console) Link() string {
 func (l *links) issue(now time.Time) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	issued := link{token: rand.Text(), ends: now.Add(linkLifetime)}
+	issued := link{token: rand.Text(), ends: endOf(linkLifetime, now)}
 	l.unused = append(l.unused[max(0, len(l.unused)+1-maxLinks):], issued)
 	return issued.token
 }

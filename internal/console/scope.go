@@ -67,11 +67,11 @@ func listView[T any](ctx context.Context, c *Console, who *caller, scope *Scope,
 func objectView[T any](named *Named,
 	read func(context.Context, lifecycle.Ref) (T, error),
 	changes func(ctx context.Context, namespace, name string) <-chan struct{},
-) (view[T], error) {
+) view[T] {
 	return view[T]{
 		read: func(ctx context.Context) (T, error) { return read(ctx, named.ref()) },
 		changes: func(ctx context.Context) []<-chan struct{} {
 			return []<-chan struct{}{changes(ctx, named.Namespace, named.Name)}
 		},
-	}, nil
+	}
 }

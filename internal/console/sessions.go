@@ -46,7 +46,7 @@ func newSessions() *sessions { return &sessions{byID: map[[sha256.Size]byte]*ses
 
 // open stores a session, and makes room for it at the cost of the same user's oldest, or else of the oldest of all.
 func (s *sessions) open(opened *session, now time.Time) {
-	opened.id, opened.key, opened.ends, opened.ended = rand.Text(), rand.Text(), now.Add(sessionLifetime), make(chan struct{})
+	opened.id, opened.key, opened.ends, opened.ended = rand.Text(), rand.Text(), endOf(sessionLifetime, now), make(chan struct{})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	own := slices.DeleteFunc(slices.Clone(s.list), func(other *session) bool { return other.subject != opened.subject })
@@ -85,6 +85,9 @@ func (s *sessions) remove(ended *session) {
 		close(ended.ended)
 	}
 }
+
+// endOf goes by the wall clock alone, as the monotonic one stands still while a machine sleeps.
+func endOf(lifetime time.Duration, now time.Time) time.Time { return now.Add(lifetime).Round(0) }
 
 // digest is what a secret is looked up by, so that the time taken says nothing of it.
 func digest(secret string) [sha256.Size]byte { return sha256.Sum256([]byte(secret)) }

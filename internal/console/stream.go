@@ -7,54 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"sync"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 )
 
 const (
 	// heartbeat keeps proxies from closing a quiet stream.
 	heartbeat         = 20 * time.Second
 	maxStreamsPerUser = 32
+	// A large fleet changes all the time, and must not be listed without a pause.
+	restPerRead = 3
+	maxRest     = 5 * time.Second
 )
-
-// view is something that can be read once, or followed.
-type view[T any] struct {
-	read func(context.Context) (T, error)
-	// changes returns channels that fire at once, and then whenever reading again is worth it.
-	changes func(context.Context) []<-chan struct{}
-}
-
-// live adds a route that reads a view, and one that follows it.
-func live[In, T any](api routes, op huma.Operation, streamPath, streamID string, open func(context.Context, *caller, *In) (view[T], error)) {
-	private(api, op, func(ctx context.Context, c *caller, in *In) (body T, err error) {
-		opened, err := open(ctx, c, in)
-		if err != nil {
-			return body, err
-		}
-		return opened.read(ctx)
-	})
-
-	follow := operation("GET "+streamPath, streamID, op.Summary+", now and after each change")
-	follow.Security = signedIn
-	follow.Responses = map[string]*huma.Response{"200": {
-		Description: "Server-sent events. The data of a snapshot is the answer of " + op.OperationID + ". That of a problem is a Problem, and ends the stream.",
-		Content: map[string]*huma.MediaType{"text/event-stream": {Schema: &huma.Schema{OneOf: []*huma.Schema{
-			api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, ""),
-			api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Problem](), true, ""),
-		}}}},
-	}}
-	register(api, follow, func(_ context.Context, v visit, in *In) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(ctx huma.Context) {
-			_, w := humago.Unwrap(ctx)
-			s := &stream[T]{console: api.console, request: v.request, w: w, open: func(ctx context.Context, c *caller) (view[T], error) { return open(ctx, c, in) }}
-			s.serve(v.caller.subject())
-		}}, nil
-	})
-}
 
 // stream sends snapshots. Each is read anew with the user's rights, so a right that is taken away ends it.
 type stream[T any] struct {
@@ -103,11 +67,16 @@ func (s *stream[T]) follow(ctx context.Context) error {
 	if session != nil {
 		ended = session.ended
 	}
-	expiry := s.console.clock.NewTimer(lasts(caller, session, s.console.clock.Now()))
+	ends := credentialEnd(caller, session, s.console.clock.Now())
+	over := func() bool { return !s.console.clock.Now().Before(ends) }
+	expiry := s.console.clock.NewTimer(ends.Sub(s.console.clock.Now()))
 	defer expiry.Stop()
 	changed, beat := merge(opened.changes(ctx)), time.NewTicker(heartbeat)
 	defer beat.Stop()
-	for err = s.snapshot(ctx, opened); err == nil; {
+	// A stream either rests or listens for changes.
+	var listening <-chan struct{}
+	rested, err := s.snapshot(ctx, opened)
+	for err == nil {
 		select {
 		case <-ctx.Done():
 			return errStreamOver
@@ -117,48 +86,54 @@ func (s *stream[T]) follow(ctx context.Context) error {
 			return nil
 		case <-expiry.C():
 			return nil
-		case <-changed:
-			err = s.snapshot(ctx, opened)
+		case <-rested:
+			listening = changed
+		case <-listening:
+			listening = nil
+			rested, err = s.snapshot(ctx, opened)
 		case <-beat.C:
 			err = s.send(":\n\n")
 		}
-		if err == nil && caller.expired(s.console.clock.Now()) {
+		if err == nil && over() {
 			return nil // Timers stand still while a machine sleeps.
 		}
 	}
-	if !errors.Is(err, errStreamOver) && caller.expired(s.console.clock.Now()) {
+	if !errors.Is(err, errStreamOver) && over() {
 		return nil
 	}
 	return err
 }
 
-// lasts returns the time until the ID token or the session ends.
-func lasts(c *caller, s *session, now time.Time) time.Duration {
-	left := sessionLifetime
+// credentialEnd returns when the ID token or the session ends.
+func credentialEnd(c *caller, s *session, now time.Time) time.Time {
+	ends := endOf(sessionLifetime, now)
 	if s != nil {
-		left = s.ends.Sub(now)
+		ends = s.ends
 	}
-	if c.token.IDToken != nil {
-		left = min(left, c.token.Expiry.Sub(now))
+	if c.token.IDToken != nil && c.token.Expiry.Before(ends) {
+		return c.token.Expiry
 	}
-	return left
+	return ends
 }
 
-func (s *stream[T]) snapshot(ctx context.Context, opened view[T]) error {
+// snapshot sends the view if it has changed. The rest that it starts is the longer, the more reading cost.
+func (s *stream[T]) snapshot(ctx context.Context, opened view[T]) (rested <-chan time.Time, err error) {
+	began := time.Now()
 	body, err := bounded(ctx, opened.read)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	rested = time.After(min(restPerRead*time.Since(began), maxRest))
 	data, err := json.Marshal(body)
 	if err != nil || bytes.Equal(data, s.last) {
-		return err
+		return rested, err
 	}
 	if s.last == nil {
 		s.w.Header().Set("Content-Type", "text/event-stream")
 		s.w.Header().Set("X-Accel-Buffering", "no") // For nginx.
 	}
 	s.last = data
-	return s.send("event: snapshot\ndata: %s\n\n", data)
+	return rested, s.send("event: snapshot\ndata: %s\n\n", data)
 }
 
 func (s *stream[T]) send(format string, args ...any) error {
