@@ -22,7 +22,7 @@ const (
 )
 
 // A browser reads "//host" and "/\host" as another site, also with a tab or a line end in between.
-var localPath = regexp.MustCompile(`^/([\w#?-][\w#?/=&%.:~+-]*)?$`)
+var localPath = regexp.MustCompile(`^/([\w#?-][\w#?/=&%.:~+*-]*)?$`)
 
 // pageOrHome returns next if it is one of the console's own pages.
 func pageOrHome(next string) string {

@@ -137,7 +137,7 @@ func TestARefreshKeepsTheSessionAndBringsNewGroups(t *testing.T) {
 
 func TestASignInReturnsOnlyToTheConsole(t *testing.T) {
 	g := NewWithT(t)
-	for _, kept := range []string{"/", "/clusters/shop/web.v2", "/?namespace=shop", "/#/catalog"} {
+	for _, kept := range []string{"/", "/clusters/shop/web.v2", "/?namespace=shop", "/services?namespace=*", "/#/catalog"} {
 		g.Expect(pageOrHome(kept)).To(Equal(kept))
 	}
 	for _, refused := range []string{"", "//example.com", `/\example.com`, "/\t/example.com", "/.//example.com", "https://example.com", "/a\n", "/" + strings.Repeat("a", maxNextBytes)} {
