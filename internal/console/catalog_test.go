@@ -77,6 +77,7 @@ func TestAMistakenOrderNamesItsFieldAndTheValidValues(t *testing.T) {
 		valid []string
 	}{
 		{func(o *order) { o.Name = "My DB" }, "name", nil},
+		{func(o *order) { o.PlanNamespace += "/postgres" }, "planNamespace", nil},
 		{func(o *order) { o.Offering = "postgress" }, "offering", []string{"postgres"}},
 		{func(o *order) { o.Version = "others" }, "version", []string{"1", "2"}},
 		{func(o *order) { o.Parameters["memory"] = json.RawMessage(`"3Gi"`) }, "parameters.memory", []string{"1Gi", "2Gi", "4Gi", "8Gi"}},

@@ -27,6 +27,9 @@ func (s *Service) PlanOrder(ctx context.Context, namespace string, request Order
 		if len(validation.IsDNS1123Label(request.Name)) > 0 {
 			return nil, invalid("name", "a name has up to 63 lower-case letters, digits and dashes, with no dash at either end")
 		}
+		if checkScope(request.PlanNamespace) != nil {
+			return nil, invalid("planNamespace", "%s is not the name of a namespace", quote(request.PlanNamespace))
+		}
 		offer, err := s.checkOrder(ctx, namespace, request)
 		if err != nil {
 			return nil, err
