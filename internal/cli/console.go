@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
@@ -76,6 +77,8 @@ func (f *consoleFlags) run(cmd *cobra.Command) error {
 		options.Log.Info("serving", "url", options.URL, "address", listener.Addr().String(), "kubernetes", options.Kubernetes.Host)
 		return server.Serve(cmd.Context(), listener)
 	}
+	ctx, stop := untilHangup(cmd.Context())
+	defer stop()
 	if f.tokenFile != "" {
 		if err := writeTokenFile(f.tokenFile, options.APIToken); err != nil {
 			return fmt.Errorf("--token-file: %w", err)
@@ -88,7 +91,15 @@ func (f *consoleFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	go printLinks(cmd, server)
-	return server.Serve(cmd.Context(), listener)
+	return server.Serve(ctx, listener)
+}
+
+// untilHangup makes a closed terminal an orderly end: a token file that was left would keep the next console from starting.
+func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 func (f *consoleFlags) listen() (net.Listener, error) {

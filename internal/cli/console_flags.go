@@ -78,6 +78,9 @@ func (f *consoleFlags) options() (options console.Options, err error) {
 	if options.Kubernetes, err = f.target.RESTConfig(); err != nil {
 		return options, err
 	}
+	if plugin := options.Kubernetes.ExecProvider; plugin != nil {
+		plugin.StdinUnavailable, plugin.StdinUnavailableMessage = true, "the console reads it to print links; sign in with kubectl first"
+	}
 	if options.Namespace, err = f.target.chosenNamespace(); err != nil || !f.shared() {
 		return options, err
 	}

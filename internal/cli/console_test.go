@@ -8,10 +8,13 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/util/cert"
@@ -82,6 +85,19 @@ func TestALocalConsolePrintsLinksAndKeepsATokenFile(t *testing.T) {
 
 	g.Expect(stop()).To(Succeed())
 	g.Expect(tokenFile).NotTo(BeAnExistingFile())
+}
+
+func TestAClosedTerminalLeavesNoTokenFile(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the tests run under nohup, which the console respects")
+	}
+	g, tokenFile := NewWithT(t), filepath.Join(t.TempDir(), "token")
+	await, stop := startConsole(t, strings.NewReader(""), "--token-file", tokenFile)
+	await(`(#token=)`)
+	g.Expect(tokenFile).To(BeAnExistingFile())
+	g.Expect(syscall.Kill(os.Getpid(), syscall.SIGHUP)).To(Succeed())
+	g.Eventually(func() string { return tokenFile }, time.Minute).ShouldNot(BeAnExistingFile())
+	g.Expect(stop()).To(Succeed())
 }
 
 func TestASharedConsoleServesTLSWithoutACredential(t *testing.T) {
