@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -14,9 +13,6 @@ var (
 	errDeclined = errors.New("cancelled; nothing was changed")
 	errNobody   = errors.New("there is nobody to ask: pass --yes to go ahead")
 )
-
-// pipedAnswerLimit lets "echo y |" answer, and keeps a pipe that stays open and silent from hanging a script.
-const pipedAnswerLimit = 2 * time.Second
 
 func addYesFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().BoolP("yes", "y", false, "do not ask first")
@@ -27,6 +23,11 @@ func confirm(cmd *cobra.Command, yes bool, question string) error {
 	if yes {
 		return nil
 	}
+	if !isTerminal(cmd.InOrStdin()) {
+		// A person may be behind a pipe, as with ssh, so silence is no answer. This line explains a script that stalls.
+		cmd.PrintErrln("Reading the answer from standard input. --yes skips the question.")
+		defer cmd.PrintErrln() // Nothing echoes the answer's line break.
+	}
 	cmd.PrintErrf("%s [y/N] ", question)
 	// Reading cannot be interrupted, and Ctrl-C only ends the context.
 	answers := make(chan string, 1)
@@ -34,14 +35,7 @@ func confirm(cmd *cobra.Command, yes bool, question string) error {
 		line, _ := bufio.NewReader(io.LimitReader(cmd.InOrStdin(), 1<<10)).ReadString('\n')
 		answers <- line
 	}()
-	var silence <-chan time.Time
-	if !isTerminal(cmd.InOrStdin()) {
-		silence = time.After(pipedAnswerLimit)
-		defer cmd.PrintErrln() // Nothing echoes the answer's line break.
-	}
 	select {
-	case <-silence:
-		return errNobody
 	case <-cmd.Context().Done():
 		cmd.PrintErrln()
 		return errDeclined
