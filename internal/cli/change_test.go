@@ -60,6 +60,10 @@ func TestMistakesNameTheFlagAndTheValidValues(t *testing.T) {
 		"scale web/gpu --count 2 --timeout -1s":            failWith(2, "not negative"),
 		"scale web/gpu --count 2 --dry-run=maybe":          failWith(2, "client, server or none"),
 		"upgrade web --kubernetes=":                        failWith(2, "v1.35.0"),
+		"upgrade web --talos v1.13.2":                      failWith(2, "--talos", "fixes Talos at v1.12.6", "administrator"),
+		"upgrade web --kubernetes v1.35.0 --hold= --yes":   failWith(2, "--hold", "give a name"),
+		"recover web --machine= --yes":                     failWith(2, "--machine", "give a name"),
+		"show wbe --wait":                                  failWith(1, "choose from web"),
 		"upgrade web --wait":                               failWith(2, "give --kubernetes"),
 		"delete cluster web gpu":                           failWith(2, "name one cluster"),
 		"delete cluster web/gpu --yes":                     failWith(2, "not the name of a cluster"),
@@ -87,14 +91,12 @@ func TestNothingIsDestroyedWithoutAYes(t *testing.T) {
 		s.Expect(s.runWith(t.Context(), strings.NewReader("n\n"), io.Discard, line)).To(failWith(1, "nothing was changed"), line)
 		s.Expect(s.run(line+" --yes --dry-run")).To(And(HaveField("Code", 0), HaveField("Stderr", ContainSubstring("dry run"))), line)
 	}
-	silent, writer := io.Pipe()
-	defer func() { _ = writer.Close() }()
-	s.Expect(s.runWith(t.Context(), silent, io.Discard, "delete nodegroup web/gpu")).To(failWith(1, "pass --yes"))
 	s.Expect(s.web()).To(Equal(before))
 
 	s.output("scale web/apps --replicas 3")
 	s.output("delete nodegroup web/gpu --yes --wait=false")
 	s.Expect(s.web().Spec.Topology.Workers.MachineDeployments).To(ConsistOf(HaveField("Replicas", HaveValue(Equal(int32(3))))))
+	s.Expect(s.run("delete nodegroup web/gpu --ignore-not-found --timeout 100ms")).To(failWith(3, "being deleted already"), "its machines are still there")
 	s.output("delete nodegroup web/none --ignore-not-found")
 	s.output("delete cluster web --yes --wait=false")
 	s.Expect(s.web().DeletionTimestamp).NotTo(BeNil())

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,22 @@ func (f countFlag) Set(value string) error {
 		return errors.New("give a number of machines")
 	}
 	*f.count = new(int32(count))
+	return nil
+}
+
+// namesFlag collects names. pflag's own slice would take a script's empty variable for no name, and so turn "all but
+// this group" or "only this machine" into "all".
+type namesFlag []string
+
+func (f *namesFlag) String() string { return "" }
+func (f *namesFlag) Type() string   { return "names" }
+
+func (f *namesFlag) Set(text string) error {
+	names := strings.Split(text, ",")
+	if slices.Contains(names, "") {
+		return errors.New("give a name")
+	}
+	*f = append(*f, names...)
 	return nil
 }
 

@@ -37,7 +37,7 @@ A cluster that manages itself is first moved to a seed on this machine, which is
 After an interruption, run the same command again.
 
 Without --kubeconfig and --context, the cluster is looked for where "omnebula up" left it, and in kubectl's
-current context.`,
+current context. With --wait=false, only the latter is asked.`,
 		Example: "  omnebula delete cluster prod\n  omnebula delete cluster prod -n team --kubeconfig prod.kubeconfig --yes",
 	}
 	f := deleteFlags{changeFlags: addWaitFlags(cmd, true), findRoot: addStateDirFlag(cmd)}
@@ -82,7 +82,7 @@ func (f *deleteFlags) begin(cmd *cobra.Command, cluster string) error {
 
 func (f *deleteFlags) options(name string) (o teardown.Options, err error) {
 	o = teardown.Options{
-		Cluster: types.NamespacedName{Name: name}, Target: f.target.Target, ForgetCluster: up.Forget,
+		Cluster: types.NamespacedName{Name: name}, Target: f.target.Target, ForgetCluster: up.Forget, Untried: *f.dryRun == clientDryRun,
 		Waiting: f.printer.Waiting, Note: f.printer.Note,
 		Step: func(step string) {
 			f.printer.End(nil)

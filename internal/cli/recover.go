@@ -21,8 +21,8 @@ A healthy machine is never destroyed. You are asked before any other is.`,
 	}
 	var request lifecycle.RecoverRequest
 	change := addChangeFlags(cmd)
-	cmd.Flags().StringSliceVar(&request.Machines, "machine", nil, "replace only the machine of this `name`, even if it might yet recover; can be repeated")
-	cmd.Flags().StringSliceVar(&request.Strays, "stray", nil, "remove only the stray with this Omni `ID`, even if it is connected; can be repeated")
+	cmd.Flags().Var((*namesFlag)(&request.Machines), "machine", "replace only the machine of this `name`, even if it might yet recover; can be repeated")
+	cmd.Flags().Var((*namesFlag)(&request.Strays), "stray", "remove only the stray with this Omni `ID`, even if it is connected; can be repeated")
 	completeRecoverFlags(cmd, change.target)
 	return runOn(cmd, aCluster, change.target, func(subject subject) error {
 		return change.run(cmd, func(ctx context.Context, s *session) (*lifecycle.Plan, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -40,13 +41,13 @@ func (f *showFlags) run(cmd *cobra.Command, subject subject) error {
 	if err != nil {
 		return err
 	}
-	ref := s.ref(subject.cluster)
-	if f.wait {
-		if err := s.await(cmd, &lifecycle.Plan{Cluster: ref}, *f.timeout); err != nil {
-			return err
+	// Looking first also finds a mistyped name, which a wait would take for a cluster that has been deleted.
+	cluster, group, err := s.showSubject(cmd.Context(), subject)
+	if err == nil && f.wait {
+		if err = s.await(cmd, &lifecycle.Plan{Cluster: s.ref(subject.cluster)}, *f.timeout); err == nil {
+			cluster, group, err = s.showSubject(cmd.Context(), subject)
 		}
 	}
-	cluster, err := s.show(cmd.Context(), ref, managementClusterTimeout)
 	if err != nil {
 		return err
 	}
@@ -59,15 +60,18 @@ func (f *showFlags) run(cmd *cobra.Command, subject subject) error {
 		page.cluster(cluster, s.commandLine)
 		return printf(cmd, "%s", page)
 	}
-	group, err := groupOf(cluster, subject.group)
-	if err != nil {
-		return err
-	}
 	if f.format.isData() {
 		return printData(cmd, *f.format, group)
 	}
 	page.group(cluster, group)
 	return printf(cmd, "%s", page)
+}
+
+func (s *session) showSubject(ctx context.Context, subject subject) (cluster *clusterstate.Detail, group shownGroup, err error) {
+	if cluster, err = s.show(ctx, s.ref(subject.cluster), managementClusterTimeout); err == nil && subject.group != "" {
+		group, err = groupOf(cluster, subject.group)
+	}
+	return cluster, group, err
 }
 
 // shownGroup is the result of `show CLUSTER/GROUP`.

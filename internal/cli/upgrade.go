@@ -28,8 +28,8 @@ With none of these flags, list the versions that the cluster can go to.`,
 	change := addChangeFlags(cmd)
 	cmd.Flags().StringVar(&request.Kubernetes, "kubernetes", "", "the new Kubernetes `version`")
 	cmd.Flags().StringVar(&request.Talos, "talos", "", "the new Talos `version`")
-	cmd.Flags().StringSliceVar(&request.Hold, "hold", nil, "a node `group` that keeps its Kubernetes version; can be repeated")
-	cmd.Flags().StringSliceVar(&request.Release, "release", nil, "a node `group` that was held back, and now follows; can be repeated")
+	cmd.Flags().Var((*namesFlag)(&request.Hold), "hold", "a node `group` that keeps its Kubernetes version; can be repeated")
+	cmd.Flags().Var((*namesFlag)(&request.Release), "release", "a node `group` that was held back, and now follows; can be repeated")
 	completeUpgradeFlags(cmd, change.target)
 	return runOn(cmd, aCluster, change.target, func(subject subject) error {
 		// A script's empty variable must not turn an upgrade into a successful listing.
@@ -60,8 +60,8 @@ func printUpgradeChoices(cmd *cobra.Command, flags *changeFlags, cluster string)
 		return printData(cmd, *flags.format, choices)
 	}
 	page := newPage(cmd)
-	page.field("Kubernetes", cmp.Or(strings.Join(choices.Kubernetes, ", "), "no newer version is on offer"))
-	page.field("Talos", cmp.Or(strings.Join(choices.Talos, ", "), "no newer version is on offer"))
+	page.field("Kubernetes", cmp.Or(strings.Join(choices.Kubernetes, ", "), choices.KubernetesNote, "no newer version is on offer"))
+	page.field("Talos", cmp.Or(strings.Join(choices.Talos, ", "), choices.TalosNote, "no newer version is on offer"))
 	page.field("Held back", strings.Join(choices.Held, ", "))
 	if len(choices.Kubernetes) > 0 {
 		page.field("Next", s.commandLine("upgrade", cluster, "--kubernetes", choices.Kubernetes[len(choices.Kubernetes)-1]))

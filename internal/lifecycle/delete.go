@@ -48,6 +48,10 @@ func (s *subject) deleteNodeGroup(name string) (*change, error) {
 	if name == ControlPlane {
 		return nil, invalid("group", "the control plane goes only with its cluster").listing(s.groupNames())
 	}
+	if s.leaving(name) {
+		// Nothing is left to write, but the command that was interrupted can wait again.
+		return &change{Plan: Plan{Summary: fmt.Sprintf("Node group %s of cluster %s is being deleted already.", name, s.ref()), goal: removed(name)}}, nil
+	}
 	group, err := s.group("group", name)
 	if err != nil {
 		return nil, err

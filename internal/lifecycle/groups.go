@@ -20,13 +20,19 @@ type nodeGroup struct {
 	deployment *clusterv1.MachineDeployment
 	// annotations are all that its MachineDeployment has or will get.
 	annotations map[string]string
+	// inHeldSequence means that its entry, or one before it, has the annotation that holds all the rest back.
+	inHeldSequence bool
 }
 
 func (s *subject) groups() []nodeGroup {
 	var groups []nodeGroup
 	entries := s.cluster.Spec.Topology.Workers.MachineDeployments
+	var sequenceHeld bool
 	for i, entry := range entries {
 		group := nodeGroup{name: entry.Name, entry: &entries[i], deployment: s.generated(entry.Name), annotations: map[string]string{}}
+		_, holds := entry.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
+		sequenceHeld = sequenceHeld || holds
+		group.inHeldSequence = sequenceHeld
 		if group.deployment != nil {
 			maps.Copy(group.annotations, group.deployment.Annotations)
 		}
@@ -51,9 +57,12 @@ func (s *subject) generated(name string) *clusterv1.MachineDeployment {
 	return nil
 }
 
-// leaving tells whether a group has left the topology, and its MachineDeployment is still there.
+// leaving tells whether a group has been deleted, and its MachineDeployment is still there.
 func (s *subject) leaving(name string) bool {
-	return s.generated(name) != nil && !slices.Contains(s.groupNames(), name)
+	deleted := slices.ContainsFunc(s.deployments, func(deployment clusterv1.MachineDeployment) bool {
+		return deployment.Name == name && !deployment.DeletionTimestamp.IsZero()
+	})
+	return (deleted || s.generated(name) != nil) && !slices.Contains(s.groupNames(), name)
 }
 
 func (s *subject) groupNames() []string {
@@ -114,7 +123,7 @@ func (g nodeGroup) held() bool {
 		return g.version() != ""
 	}
 	_, deferred := g.entry.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
-	return deferred
+	return deferred || g.inHeldSequence
 }
 
 func (s *subject) warnIfLastWorkers(c *change, leaving nodeGroup) {

@@ -75,4 +75,7 @@ type UpgradeChoices struct {
 	Kubernetes []string `json:"kubernetes" doc:"Oldest first. Empty if there is none, or the cluster has no family that lists them."`
 	Talos      []string `json:"talos" doc:"Oldest first."`
 	Held       []string `json:"held" doc:"The node groups that are held back."`
+
+	KubernetesNote string `json:"kubernetesNote,omitempty" doc:"Why kubernetes is empty, unless it is that no listed version is newer."`
+	TalosNote      string `json:"talosNote,omitempty" doc:"Why talos is empty, unless it is that no listed version is newer."`
 }

@@ -79,7 +79,8 @@ func TestDeletingANodeGroup(t *testing.T) {
 	}{
 		"one of two":        {nil, "gpu", outcome{says: "It has 1 machine.", destructive: true, has: "name: apps", lacks: "gpu"}},
 		"the last":          {[]alteration{onlyApps}, "apps", outcome{says: "nowhere to run", destructive: true, lacks: "workers"}},
-		"already leaving":   {[]alteration{onlyApps}, "gpu", outcome{reason: NotFound, field: "group", valid: []string{"apps"}}},
+		"already leaving":   {[]alteration{onlyApps}, "gpu", outcome{says: "being deleted already", unchanged: true}},
+		"mistyped":          {[]alteration{onlyApps}, "gpus", outcome{reason: NotFound, field: "group", valid: []string{"apps"}}},
 		"the control plane": {nil, ControlPlane, outcome{reason: Invalid, field: "group", valid: []string{"apps", "gpu"}}},
 		"protected":         {[]alteration{protected}, "gpu", outcome{reason: Conflict, says: "kubectl label"}},
 		"exempt":            {[]alteration{protected, exempt}, "gpu", outcome{destructive: true, has: controlplanev1.ProtectedLabel}},

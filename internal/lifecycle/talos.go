@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,7 +29,8 @@ func chooseTalos(p *profile.Profile, version string) (*profile.Input, error) {
 	case version == "", version == fixed:
 		return nil, nil
 	case input == nil:
-		refusal := invalid("talos", "the family %s has Talos %s, not %s. An administrator changes that in its profile, for all its clusters", p.Family, fixed, quote(version))
+		refusal := invalid("talos", "%s, so a cluster cannot choose %s. An administrator can change talosVersion in the family's profile, "+
+			"which upgrades all its clusters, or make it an input", talosIsFixed(p), quote(version))
 		refusal.Valid = []string{fixed}
 		return nil, refusal
 	}
@@ -41,6 +43,11 @@ func chooseTalos(p *profile.Profile, version string) (*profile.Input, error) {
 		return nil, refusal
 	}
 	return input, nil
+}
+
+func talosIsFixed(p *profile.Profile) string {
+	_, fixed := talosSource(p)
+	return fmt.Sprintf("the family %s fixes Talos at %s", p.Family, fixed)
 }
 
 func talosVersions(input *profile.Input) (versions []string) {
@@ -101,6 +108,25 @@ func (s *subject) nextTalosVersions() []string {
 		})
 	}
 	return versions
+}
+
+// talosNote says why nextTalosVersions has no list to choose from, or returns "".
+func (s *subject) talosNote() string {
+	switch input := s.talosInput(); {
+	case s.family == nil && s.talos() == "":
+		return "Omni does not run this cluster"
+	case !s.hasTopology():
+		return unlisted(s.talos())
+	case s.family == nil:
+		return "its ClusterClass sets the version"
+	case input == nil:
+		return talosIsFixed(s.family.profile) + "; an administrator changes that"
+	case input.Immutable:
+		return fmt.Sprintf("the family %s keeps a cluster at the version that it was made with", s.family.Name)
+	case len(input.Enum) == 0:
+		return unlisted(s.talos())
+	}
+	return ""
 }
 
 func variableIndex(topology *clusterv1.Topology, name string) int {

@@ -40,12 +40,18 @@ func (s *subject) upgrade(request UpgradeRequest) (*change, error) {
 		spec := &editOf(c, s.controlPlane).Spec
 		spec.Version, spec.Talos.Version = to.Kubernetes, to.Talos
 	}
+	// No group can leave a held sequence alone, so that gives way to a hold on each group that stays.
+	endsSequence := slices.ContainsFunc(s.groups(), func(group nodeGroup) bool {
+		return group.inHeldSequence && slices.Contains(request.Release, group.name)
+	})
 	var held []string
 	for _, group := range s.groups() {
 		stays := slices.Contains(request.Hold, group.name) || group.held() && !slices.Contains(request.Release, group.name)
 		s.describeFate(c, group, stays, to.Kubernetes)
 		switch {
+		case group.inHeldSequence && !endsSequence:
 		case group.entry != nil:
+			mark(entryOf(cluster, group), clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation, false)
 			setHeld(entryOf(cluster, group), stays)
 		case !stays && group.behind(to.Kubernetes):
 			editOf(c, group.deployment).Spec.Template.Spec.Version = to.Kubernetes
@@ -159,17 +165,22 @@ func (s *subject) describeFate(c *change, group nodeGroup, stays bool, version s
 }
 
 func setHeld(entry *clusterv1.MachineDeploymentTopology, held bool) {
+	mark(entry, clusterv1.ClusterTopologyDeferUpgradeAnnotation, held)
+}
+
+// mark adds or removes an annotation whose value does not matter.
+func mark(entry *clusterv1.MachineDeploymentTopology, key string, marked bool) {
 	annotations := &entry.Metadata.Annotations
-	switch _, was := (*annotations)[clusterv1.ClusterTopologyDeferUpgradeAnnotation]; {
-	case held == was:
-	case !held && len(*annotations) == 1:
+	switch _, was := (*annotations)[key]; {
+	case marked == was:
+	case !marked && len(*annotations) == 1:
 		// The schema refuses empty metadata.
 		*annotations = nil
-	case !held:
-		delete(*annotations, clusterv1.ClusterTopologyDeferUpgradeAnnotation)
+	case !marked:
+		delete(*annotations, key)
 	case *annotations == nil:
-		*annotations = map[string]string{clusterv1.ClusterTopologyDeferUpgradeAnnotation: ""}
+		*annotations = map[string]string{key: ""}
 	default:
-		(*annotations)[clusterv1.ClusterTopologyDeferUpgradeAnnotation] = ""
+		(*annotations)[key] = ""
 	}
 }

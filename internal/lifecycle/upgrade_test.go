@@ -36,6 +36,8 @@ func TestUpgrading(t *testing.T) {
 	}
 	newest := func(s *subject) { s.family.profile.KubernetesVersions = []string{"v1.34.1", "v1.34.3"} }
 	dropped := func(s *subject) { s.family.profile.KubernetesVersions = []string{"v1.35.0"} }
+	const sequence = clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation
+	allHeld := func(s *subject) { mark(&s.cluster.Spec.Topology.Workers.MachineDeployments[0], sequence, true) }
 	const deferred = clusterv1.ClusterTopologyDeferUpgradeAnnotation
 	for name, c := range map[string]struct {
 		given   []alteration
@@ -68,7 +70,10 @@ func TestUpgrading(t *testing.T) {
 		"one stayed behind": {[]alteration{gpuHeld, gpuBehind}, UpgradeRequest{Kubernetes: "v1.35.0", Release: gpu}, outcome{reason: Conflict, says: "reach v1.34.3 first"}},
 		"one is on its way": {[]alteration{gpuBehind}, to("v1.35.0"), outcome{reason: Conflict, says: "wait for that"}},
 
-		"Talos is fixed":           {nil, UpgradeRequest{Talos: "v1.13.2"}, outcome{reason: Invalid, field: "talos", valid: []string{"v1.12.6"}}},
+		"a held sequence lasts":    {[]alteration{allHeld}, to("v1.35.0"), outcome{says: "gpu is held back", has: sequence, lacks: deferred}},
+		"released from a sequence": {[]alteration{allHeld, gpuBehind}, UpgradeRequest{Release: gpu}, outcome{says: "gpu goes to v1.34.3", destructive: true, has: deferred + `: "" name: apps`, lacks: sequence}},
+
+		"Talos is fixed":           {nil, UpgradeRequest{Talos: "v1.13.2"}, outcome{reason: Invalid, field: "talos", says: "change talosVersion", valid: []string{"v1.12.6"}}},
 		"Talos is the class's":     {[]alteration{foreignClass}, UpgradeRequest{Talos: "v1.13.2"}, outcome{reason: Invalid, field: "talos", says: "ClusterClass"}},
 		"Talos is an input":        {[]alteration{talosIsAnInput}, UpgradeRequest{Talos: "1.13.2"}, outcome{says: "rebooted", has: "name: talos value: v1.13.2"}},
 		"Talos, version dropped":   {[]alteration{talosIsAnInput, dropped}, UpgradeRequest{Talos: "v1.13.2"}, outcome{has: "version: v1.34.3"}},
@@ -88,6 +93,18 @@ func TestUpgrading(t *testing.T) {
 			c.want.check(t, change, err)
 		})
 	}
+}
+
+func TestAnEmptyChoiceOfVersionsSaysWhy(t *testing.T) {
+	g := NewWithT(t)
+	notes := func(given ...alteration) []string {
+		choices := web(t, given...).upgradeChoices()
+		return []string{choices.KubernetesNote, choices.TalosNote}
+	}
+	g.Expect(notes()).To(HaveExactElements("", HavePrefix("the family general fixes Talos at v1.12.6")))
+	g.Expect(notes(talosIsAnInput)).To(HaveExactElements("", ""))
+	g.Expect(notes(plain)).To(HaveExactElements(HaveSuffix("newer than v1.34.3"), HaveSuffix("newer than v1.12.6")))
+	g.Expect(notes(foreignClass)[1]).To(ContainSubstring("ClusterClass"))
 }
 
 // Whatever is asked in whatever order, no version goes back, no group falls two steps behind, and none is replaced unannounced.

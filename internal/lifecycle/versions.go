@@ -22,13 +22,24 @@ func (s *Service) UpgradeChoices(ctx context.Context, ref Ref) (UpgradeChoices, 
 	if err != nil {
 		return UpgradeChoices{}, fromAPI(err)
 	}
-	choices := UpgradeChoices{Kubernetes: subject.nextVersions(), Talos: subject.nextTalosVersions(), Held: []string{}}
-	for _, group := range subject.groups() {
+	return subject.upgradeChoices(), nil
+}
+
+func (s *subject) upgradeChoices() UpgradeChoices {
+	choices := UpgradeChoices{Kubernetes: s.nextVersions(), Talos: s.nextTalosVersions(), TalosNote: s.talosNote(), Held: []string{}}
+	if len(s.listedVersions()) == 0 && s.kubernetes() != "" {
+		choices.KubernetesNote = unlisted(s.kubernetes())
+	}
+	for _, group := range s.groups() {
 		if group.held() {
 			choices.Held = append(choices.Held, group.name)
 		}
 	}
-	return choices, nil
+	return choices
+}
+
+func unlisted(present string) string {
+	return "nothing lists the versions: name one that is newer than " + present
 }
 
 // kubernetes is the version that the cluster has been asked to run.

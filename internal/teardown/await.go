@@ -65,7 +65,12 @@ func (w *watch) awaited(ctx context.Context) (_ string, err error) {
 	case err != nil:
 		return "", err
 	case cluster == nil:
-		return w.leftover(ctx)
+		left, err := w.leftover(ctx)
+		if apierrors.IsForbidden(err) {
+			// A tenant cannot see what outlives the Cluster. The controllers finish without anyone watching.
+			return "", nil
+		}
+		return left, err
 	case cluster.DeletionTimestamp.IsZero():
 		return "", errMadeAgain
 	}
@@ -81,10 +86,7 @@ func (w *watch) leftover(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if w.finder, err = remains.NewFinder(ctx, config); apierrors.IsForbidden(err) {
-			// A tenant cannot see what outlives the Cluster. The controllers finish without anyone watching.
-			return "", nil
-		} else if err != nil {
+		if w.finder, err = remains.NewFinder(ctx, config); err != nil {
 			return "", err
 		}
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	// ForgetCluster is called once the cluster that the folder's seed or SavedKubeconfig led to is gone.
 	ForgetCluster func(statedir.Folder) error
 	Install       install.Options
+	// Untried keeps Prepare from having the API server try the deletion. It is for a Deletion that is never run.
+	Untried bool
 	// Step is told of each step as it begins, Waiting of what that waits for, and Note of what the user should know.
 	Step, Waiting, Note func(string)
 }
@@ -76,8 +78,10 @@ func (d *Deletion) prepareAll(ctx context.Context) (err error) {
 		return err
 	}
 	// This meets the user's rights and every admission rule of the management cluster, which a move would get around.
-	if err := d.found.manager.Delete(ctx, s.cluster.DeepCopy(), client.DryRunAll); client.IgnoreNotFound(err) != nil {
-		return err
+	if !d.Untried {
+		if err := d.found.manager.Delete(ctx, s.cluster.DeepCopy(), client.DryRunAll); client.IgnoreNotFound(err) != nil {
+			return err
+		}
 	}
 	d.journal.Orphan = s.orphans()
 	d.Description = append([]string{fmt.Sprintf("Cluster %s is managed at %s (%s).", d.Cluster, d.found.manager.host, d.found.target)}, s.effects()...)
