@@ -23,7 +23,7 @@ const (
 	Failed
 )
 
-// NodeGrace is how long a Node may be silent or missing before that alone counts against its machine. It outlasts a reboot.
+// NodeGrace is how long a Node may be silent or missing before that counts against its machine. It outlasts a reboot.
 const NodeGrace = 5 * time.Minute
 
 // Diagnose judges one of the Members by evidence of a fault, never by the lack of news. The cause is nil for a healthy one.
@@ -35,14 +35,16 @@ func (a Assessment) Diagnose(m Member, now time.Time) (Health, *Cause) {
 	if m.Ready() {
 		return Healthy, nil
 	}
-	if loss := m.infrastructure.among(losses...); loss != nil {
+	member := m.joined() || m.OmniID() != ""
+	// An edit of the inventory stops no node, so a member is then judged by its Node alone.
+	misfiled := m.infrastructure.among(infrav1.ClaimLostReason, infrav1.NodeChangedReason) != nil
+	if loss := m.infrastructure.among(losses...); loss != nil && (!member || !misfiled) {
 		return Failed, loss
 	}
 	if blind := m.infrastructure.among(unobservable...); blind != nil {
 		return Unobserved, blind
 	}
-	if !m.joined() && m.OmniID() == "" {
-		// It has never been a member.
+	if !member {
 		return Suspect, m.Problem()
 	}
 	if blind := a.o.workloadUnobserved(); blind != nil {
@@ -50,10 +52,10 @@ func (a Assessment) Diagnose(m Member, now time.Time) (Health, *Cause) {
 	}
 	halt, silence := m.infrastructure.among(halts...), m.silence()
 	rebooting := a.Reported.State.activity() == Upgrading
+	// A VM that does not run may only be migrating or booting, so it gets the same grace.
+	stopped := halt.among(infrav1.VMNotRunningReason) != nil
 	switch {
-	case silence != nil && halt != nil && halt.Reason == infrav1.VMNotRunningReason:
-		return Failed, halt
-	case silence != nil && !rebooting && now.Sub(silence.Since) >= NodeGrace:
+	case silence != nil && (stopped || !rebooting) && now.Sub(a.o.watchedSince(silence.Since)) >= NodeGrace:
 		return Failed, cmp.Or(halt, silence)
 	case silence != nil || m.unready() != nil:
 		return Suspect, cmp.Or(halt, silence, m.unready())
@@ -62,6 +64,17 @@ func (a Assessment) Diagnose(m Member, now time.Time) (Health, *Cause) {
 		return Suspect, m.Problem()
 	}
 	return Unobserved, cmp.Or(m.source().lacks(clusterv1.MachineNodeReadyCondition), m.source().says(WaitingForNodeReason, "its Node has not been looked at yet"))
+}
+
+// watchedSince moves a time up to when the cluster's API last came back. No kubelet could report before that, and a
+// Machine's condition keeps its time when it goes from "cannot be asked" to "silent", as both are Unknown.
+func (o Observation) watchedSince(since time.Time) time.Time {
+	for _, condition := range []string{clusterv1.ClusterRemoteConnectionProbeCondition, clusterv1.ClusterControlPlaneAvailableCondition} {
+		if back := o.cluster().affirms(condition); back != nil && back.Since.After(since) {
+			since = back.Since
+		}
+	}
+	return since
 }
 
 func (o Observation) workloadUnobserved() *Cause {

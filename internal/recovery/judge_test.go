@@ -7,6 +7,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -27,6 +28,12 @@ func dead(name string) rt.Change {
 	return func(c *rt.Cluster) { c.With(rt.Silent(name), rt.Infrastructure(name, "VMFailed")) }
 }
 
+func backAfterAnHour(condition string) rt.Change {
+	return func(c *rt.Cluster) {
+		meta.FindStatusCondition(c.Cluster.Status.Conditions, condition).LastTransitionTime = metav1.NewTime(rt.Born.Add(time.Hour))
+	}
+}
+
 func TestWhichMachinesGo(t *testing.T) {
 	const w, goes, ifNamed = "apps-0", "", "if named"
 	justMoved := func(c *rt.Cluster) { c.With(rt.Unjoined(w)).Machine(w).Annotations[controlplanev1.MemberHook] = "id" }
@@ -45,7 +52,15 @@ func TestWhichMachinesGo(t *testing.T) {
 		"VM failed, but its Node works":    {1, given{rt.Infrastructure(w, "VMFailed")}, time.Hour, w, "healthy"},
 		"VM destroyed a moment ago":        {1, given{rt.Infrastructure(w, "VMGone")}, 0, w, goes},
 		"VM busy with a backup":            {1, given{rt.Infrastructure(w, "VMNotRunning")}, time.Hour, w, "healthy"},
-		"VM off and Node silent":           {1, given{rt.Silent(w), rt.Infrastructure(w, "VMNotRunning")}, 0, w, goes},
+		"VM migrating and Node silent":     {1, given{rt.Silent(w), rt.Infrastructure(w, "VMNotRunning")}, time.Minute, w, ifNamed},
+		"VM off for long, in an upgrade":   {1, given{rt.Silent(w), rt.Infrastructure(w, "VMNotRunning"), upgrading}, record.NodeGrace, w, goes},
+		"the API has just come back":       {1, given{rt.Silent(w), backAfterAnHour(clusterv1.ClusterRemoteConnectionProbeCondition)}, time.Hour + time.Minute, w, ifNamed},
+		"the control plane is just back":   {1, given{rt.Silent(w), backAfterAnHour(clusterv1.ClusterControlPlaneAvailableCondition)}, time.Hour + time.Minute, w, ifNamed},
+		"still silent after an outage":     {1, given{rt.Silent(w), backAfterAnHour(clusterv1.ClusterRemoteConnectionProbeCondition)}, time.Hour + record.NodeGrace, w, goes},
+		"a lost claim, and no news":        {1, given{rt.Node(w, "ConnectionDown"), rt.Infrastructure(w, "ClaimLost")}, time.Hour, w, "cannot be looked at"},
+		"other MACs, and the API is down":  {1, given{rt.Silent(w), rt.Infrastructure(w, "NodeChanged"), apiDown}, time.Hour, w, "cannot be looked at"},
+		"a lost claim, silent for long":    {1, given{rt.Silent(w), rt.Infrastructure(w, "ClaimLost")}, record.NodeGrace, w, goes},
+		"a lost claim, never joined":       {1, given{rt.Unjoined(w), rt.Infrastructure(w, "ClaimLost")}, 0, w, goes},
 		"rebooting":                        {1, given{rt.Silent(w)}, time.Minute, w, ifNamed},
 		"host rebooting":                   {1, given{rt.Silent(w), rt.Infrastructure(w, "HostDisconnected")}, time.Minute, w, ifNamed},
 		"silent for long":                  {1, given{rt.Silent(w)}, record.NodeGrace, w, goes},
@@ -113,7 +128,7 @@ func TestWhichStraysGo(t *testing.T) {
 func TestNoRequestDestroysWhatWorks(t *testing.T) {
 	g, random := NewWithT(t), rand.New(rand.NewPCG(9, 1))
 	nodes := []string{"", "", "", "NodeNotReady", "NodeReadyUnknown", "NodeDeleted", "ConnectionDown", "InspectionFailed"}
-	infrastructures := []string{"", "", "", "VMFailed", "VMGone", "VMNotRunning", "HostLost", "HostDisconnected", "Unreachable", "AuthenticationFailed"}
+	infrastructures := []string{"", "", "", "VMFailed", "VMGone", "VMNotRunning", "HostLost", "ClaimLost", "HostDisconnected", "Unreachable", "AuthenticationFailed"}
 	destroyed := 0
 	for range 3000 {
 		size, down := []int32{1, 3, 5}[random.IntN(3)], random.IntN(4) == 0
