@@ -68,6 +68,7 @@ func TestStateAndItsCause(t *testing.T) {
 		"just created":                     {given{unborn}, "", "PENDING [PENDING PENDING] Cluster web WaitingForController"},
 		"no such class":                    {given{unborn, topologyError("ClusterClass x not found")}, "", "PROVISIONING_FAILURE [PENDING PENDING] Cluster web ReconcileFailed ClusterClass x"},
 		"a conflict in core is no failure": {given{unborn, topologyError("the object has been modified")}, "", "PENDING [PENDING PENDING] Cluster web ReconcileFailed"},
+		"a name is no passing error":       {given{topologyError("no template web-cache")}, "", "WARNING [RUNNING RUNNING] Cluster web ReconcileFailed"},
 		"the topology breaks later":        {given{topologyError("no template")}, "", "WARNING [RUNNING RUNNING] Cluster web ReconcileFailed"},
 		"no connection to Omni": {
 			given{uninitialized, rt.Unjoined("cp-0"), rt.ControlPlaneDenies("Synced", "ConnectionNotFound", "create it")}, "",

@@ -61,8 +61,11 @@ func (o Observation) strays() *Cause {
 	return cause
 }
 
-// passingErrors are in the messages of topology errors that the next try mends. Core gives all errors one reason.
-var passingErrors = []string{"the object has been modified", "not successfully reconciled", "cache", "context deadline exceeded", "failed calling webhook"}
+// passingErrors are in the messages of topology errors that the next try mends. Core gives all errors one reason,
+// so there is only the text to go by. Each has a space in it, so that no object's name can match.
+var passingErrors = []string{
+	"the object has been modified", "not successfully reconciled", "the cache is not started", "context deadline exceeded", "failed calling webhook",
+}
 
 func (o Observation) topologyFailure() *Cause {
 	cause := o.cluster().denies(clusterv1.ClusterTopologyReconciledCondition).among(clusterv1.ClusterTopologyReconciledFailedReason)
