@@ -100,7 +100,7 @@ func tally(done, spared []string, v recovery.Verdict, verb string) (_, _ []strin
 
 // closeRecovery removes the request, unless a newer one has taken its place, and tells the history what became of it.
 func (r *reconciler) closeRecovery(ctx context.Context, asked *clusterv1.Cluster, outcomes []string) error {
-	words := "recover: " + cmp.Or(strings.Join(outcomes, "; "), "nothing was asked for")
+	words := recovery.OutcomePrefix + cmp.Or(strings.Join(outcomes, "; "), "nothing was asked for")
 	r.events.Eventf(asked, nil, corev1.EventTypeNormal, "Recovery", "Recover", "%.1000s", progress.Shorten(words))
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		cluster := &clusterv1.Cluster{}

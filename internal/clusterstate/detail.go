@@ -6,8 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/record"
 )
@@ -19,6 +21,7 @@ func Describe(o record.Observation, xnames map[string]string) *Detail {
 	d := &Detail{
 		Summary: summarize(o, a, history), Infrastructure: record.Printable(o.Cluster.Spec.InfrastructureRef.Kind),
 		Groups: []Group{}, Machines: []Machine{}, History: history.events(),
+		Recovering: metav1.HasAnnotation(o.Cluster.ObjectMeta, controlplanev1.RecoverAnnotation),
 	}
 	if endpoint := o.Cluster.Spec.ControlPlaneEndpoint; endpoint.IsValid() {
 		d.Endpoint = record.Printable("https://" + endpoint.String())
@@ -26,7 +29,7 @@ func Describe(o record.Observation, xnames map[string]string) *Detail {
 	if o.ControlPlane != nil {
 		d.OmniCluster = o.ControlPlane.Spec.OmniClusterName
 		for _, stray := range o.ControlPlane.Status.Strays {
-			d.Strays = append(d.Strays, Stray{OmniID: record.Printable(stray.ID), ControlPlane: stray.ControlPlane, Connected: stray.Connected})
+			d.Strays = append(d.Strays, Stray{OmniID: record.Printable(stray.ID), ControlPlane: stray.ControlPlane, Connected: stray.Connected, Leaving: stray.Leaving})
 		}
 	}
 	if o.Infrastructure != nil {
@@ -82,7 +85,7 @@ func (d *Detail) addMachines(members []record.Member, group string, xnames map[s
 	for _, m := range members {
 		machine := Machine{
 			Name: m.Name, Group: record.Printable(group), Role: m.Role(), Phase: cmp.Or(m.Status.Phase, string(clusterv1.MachinePhasePending)),
-			Ready: m.Ready(), Version: record.Printable(kubeletOf(m)), Node: m.Status.NodeRef.Name, Address: record.Printable(addressOf(m)),
+			Ready: m.Ready(), Leaving: !m.DeletionTimestamp.IsZero(), Version: record.Printable(kubeletOf(m)), Node: m.Status.NodeRef.Name, Address: record.Printable(addressOf(m)),
 			VMID: vmIDOf(m), OmniID: record.Printable(m.OmniID()), Created: m.CreationTimestamp.UTC(), Problem: blockerOf(m.Problem()),
 		}
 		switch ref := m.Spec.InfrastructureRef; {

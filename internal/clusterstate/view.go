@@ -79,6 +79,7 @@ type Detail struct {
 	Groups         []Group   `json:"groups" doc:"The control plane, then the node groups by name."`
 	Machines       []Machine `json:"machines" doc:"In the order of their groups, then by name."`
 	Strays         []Stray   `json:"strays,omitempty" doc:"Members of the Omni cluster that no Machine accounts for."`
+	Recovering     bool      `json:"recovering,omitempty" doc:"A request to replace machines or remove strays has yet to be carried out."`
 	History        []Event   `json:"history" doc:"The latest changes, oldest first."`
 }
 
@@ -113,6 +114,7 @@ type Machine struct {
 	Role    record.Role `json:"role" enum:"control-plane,workers"`
 	Phase   string      `json:"phase" doc:"Cluster API's phase: Pending, Provisioning, Provisioned, Running, Updating or Deleting."`
 	Ready   bool        `json:"ready" doc:"Its Node is ready."`
+	Leaving bool        `json:"leaving,omitempty" doc:"It is being deleted."`
 	Version string      `json:"version,omitempty" doc:"The version of its kubelet."`
 	Node    string      `json:"node,omitempty"`
 	Address string      `json:"address,omitempty"`
@@ -128,6 +130,7 @@ type Stray struct {
 	OmniID       string `json:"omniID"`
 	ControlPlane bool   `json:"controlPlane,omitempty"`
 	Connected    bool   `json:"connected" doc:"Omni can reach it."`
+	Leaving      bool   `json:"leaving,omitempty" doc:"Omni is taking it out of the cluster."`
 }
 
 // Event is one entry of a cluster's history.

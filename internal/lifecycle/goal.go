@@ -17,6 +17,8 @@ type goal struct {
 	met func(*clusterstate.Detail) bool
 	// group, if set, is all that the change is about. Another group's failure is then not the change's.
 	group string
+	// missed, if set, says why the goal will not be met although the cluster is in no state of failure, or returns "".
+	missed func(*clusterstate.Detail) string
 }
 
 // immediate is for a change that is complete once it is written.
@@ -27,6 +29,13 @@ func (g *goal) reached(detail *clusterstate.Detail) bool {
 		return g.met(detail)
 	}
 	return !g.gone && detail.State == record.Running
+}
+
+func (g *goal) whyMissed(detail *clusterstate.Detail) string {
+	if g.missed == nil {
+		return ""
+	}
+	return g.missed(detail)
 }
 
 func (g *goal) failed(detail *clusterstate.Detail) bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,8 +62,4 @@ func (s *Service) askForRecovery(ctx context.Context, cluster *clusterv1.Cluster
 		metav1.SetMetaDataAnnotation(&asking.ObjectMeta, controlplanev1.RecoverAnnotation, text)
 	}
 	return s.patch(ctx, []edit{{before: cluster, after: asking}}, false, options...)
-}
-
-func namesTarget(targets []recovery.Target, name string) bool {
-	return slices.ContainsFunc(targets, func(target recovery.Target) bool { return target.Name == name })
 }

@@ -192,19 +192,3 @@ func numbered(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
-
-// end accepts a cluster that is left in WARNING by what the recovery has spared.
-func (r *remedy) end(cluster *clusterv1.Cluster, cause *record.Cause) *goal {
-	switch {
-	case r.Unchanged:
-		return immediate
-	case !cluster.DeletionTimestamp.IsZero():
-		return &goal{gone: true}
-	}
-	return &goal{group: ControlPlane, met: func(d *clusterstate.Detail) bool {
-		left := slices.ContainsFunc(d.Machines, func(m clusterstate.Machine) bool { return namesTarget(r.request.Machines, m.Name) }) ||
-			slices.ContainsFunc(d.Strays, func(stray clusterstate.Stray) bool { return namesTarget(r.request.Strays, stray.OmniID) })
-		mended := d.State == record.Warning && (!r.retry || d.Blocker.Reason != cause.Reason)
-		return d.State == record.Running || (mended && !left)
-	}}
-}

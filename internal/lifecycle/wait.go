@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -93,7 +94,7 @@ type waiter struct {
 
 	progress Progress
 	looked   bool
-	// giveUpAt is set while the cluster is in a state of failure.
+	// giveUpAt is set while the cluster is in a state of failure, or the goal is missed.
 	giveUpAt time.Time
 }
 
@@ -108,15 +109,16 @@ func (w *waiter) see(detail *clusterstate.Detail, now time.Time) (done bool, _ e
 		return true, nil
 	}
 	w.progress = Progress{State: detail.State, Message: describeProgress(detail)}
+	missed := w.goal.whyMissed(detail)
 	switch {
-	case !w.goal.failed(detail):
+	case missed == "" && !w.goal.failed(detail):
 		w.giveUpAt = time.Time{}
-	case !w.looked:
+	case missed == "" && !w.looked:
 		w.giveUpAt = now.Add(w.patience.standing)
 	case w.giveUpAt.IsZero():
 		w.giveUpAt = now.Add(w.patience.fresh)
 	case !now.Before(w.giveUpAt):
-		return true, &Error{Reason: Failed, Message: fmt.Sprintf("cluster %s is in state %s: %s", w.cluster, detail.State, w.progress.Message)}
+		return true, &Error{Reason: Failed, Message: fmt.Sprintf("cluster %s is in state %s: %s", w.cluster, detail.State, cmp.Or(missed, w.progress.Message))}
 	}
 	w.looked = true
 	return false, nil

@@ -17,6 +17,8 @@ const (
 	formatVersion = 1
 	// MaxTargets is the most machines, and the most strays, that one request can name.
 	MaxTargets = 100
+	// OutcomePrefix begins the event in which the control plane tells the history what became of a request.
+	OutcomePrefix = "recover: "
 )
 
 // Request is what a Cluster's RecoverAnnotation holds.
