@@ -192,6 +192,12 @@ spec:
     - expression: "object == null || (object.type == 'Opaque' && !has(object.metadata.finalizers))"
       message: a tenant's Secret is Opaque, and has no finalizers
       reason: Forbidden
+    # Controllers find some of their Secrets, such as the records of services, by label.
+    - expression: >-
+        object == null ||
+        [object.metadata.?labels.orValue({}), object.metadata.?annotations.orValue({})].all(keys, keys.all(key, !key.contains('x-k8s.io/')))
+      message: a tenant's Secret has no label or annotation under x-k8s.io/
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/secretrole"
 )
 
@@ -80,6 +81,14 @@ func TestATenantWritesOnlyItsOwnInputs(t *testing.T) {
 	g.Expect(n.tenant.Update(ctx, credential)).To(forbidden)
 	g.Expect(n.tenant.Patch(ctx, credential, client.RawPatch(types.MergePatchType, []byte("{}")))).To(forbidden)
 	g.Expect(n.tenant.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(n.namespace))).To(forbidden)
+
+	labelled := n.secret("labelled-inputs")
+	labelled.Labels = map[string]string{"team": "a", addonsv1.ServiceRecordLabel: "forged"}
+	g.Expect(n.tenant.Create(ctx, labelled)).To(MatchError(ContainSubstring("under x-k8s.io/")))
+	labelled.Labels, labelled.Annotations = map[string]string{"team": "a"}, map[string]string{addonsv1.ServiceInstanceAnnotation: "forged"}
+	g.Expect(n.tenant.Create(ctx, labelled)).To(MatchError(ContainSubstring("under x-k8s.io/")))
+	labelled.Annotations = nil
+	g.Expect(n.tenant.Create(ctx, labelled)).To(Succeed())
 
 	token := n.secret("token-inputs")
 	token.Type, token.Annotations = corev1.SecretTypeServiceAccountToken, map[string]string{corev1.ServiceAccountNameKey: "pipeline"}
