@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -35,6 +36,17 @@ func withoutRecord(spent tap.Counts) tap.Counts {
 
 var _ = Describe("A cluster's life", Ordered, func() {
 	var cluster *framework.Cluster
+	var began time.Time
+
+	// callsOf leaves out the connection's timed list of networks, which only a slow run lasts long enough to see.
+	callsOf := func(ctx SpecContext, calls framework.CallCounter) tap.Counts {
+		const method, interval = "one.vnpool.info", 10 * time.Minute
+		spent := calls.OpenNebulaBesidesPoll(ctx)
+		if spent[method] -= int(time.Since(began) / interval); spent[method] <= 0 {
+			delete(spent, method)
+		}
+		return spent
+	}
 
 	resize := func(ctx SpecContext, size framework.Size) {
 		GinkgoHelper()
@@ -47,6 +59,7 @@ var _ = Describe("A cluster's life", Ordered, func() {
 	}
 
 	BeforeAll(func(ctx SpecContext) {
+		began = time.Now()
 		cluster = box.CreateCluster(ctx, "life", framework.Size{ControlPlane: 3, Workers: 2})
 	})
 
@@ -119,14 +132,14 @@ var _ = Describe("A cluster's life", Ordered, func() {
 		By("watching for at least one whole round of the OpenNebula poll")
 		Eventually(ctx, calls.OpenNebula).Should(HaveKeyWithValue(framework.PollMethod, BeNumerically(">=", 2)))
 		Consistently(ctx, box.ResourceVersions).WithArguments(cluster.Namespace).Should(BeComparableTo(versions))
-		Expect(calls.OpenNebulaBesidesPoll(ctx)).To(BeEmpty())
+		Expect(callsOf(ctx, calls)).To(BeEmpty())
 		Expect(calls.Omni(ctx)).To(BeEmpty())
 	})
 
 	It("scales its workers from 2 to 10, within the call budget", func(ctx SpecContext) {
 		calls := box.CountCalls(ctx)
 		resize(ctx, framework.Size{ControlPlane: 3, Workers: 10})
-		spent := calls.OpenNebulaBesidesPoll(ctx)
+		spent := callsOf(ctx, calls)
 		AddReportEntry("OpenNebula calls to create 8 workers", maps.Clone(spent))
 		spent = withoutRecord(spent)
 		Expect(spent.Writes().Total()).To(Equal(8))
@@ -142,7 +155,7 @@ var _ = Describe("A cluster's life", Ordered, func() {
 		}
 		calls := box.CountCalls(ctx)
 		resize(ctx, framework.Size{ControlPlane: 3})
-		spent := calls.OpenNebulaBesidesPoll(ctx)
+		spent := callsOf(ctx, calls)
 		AddReportEntry("OpenNebula calls to delete 10 workers", maps.Clone(spent))
 		Expect(withoutRecord(spent).Total()).To(BeNumerically("<=", 10*callsPerWorker))
 		Eventually(ctx, box.Status).ShouldNot(HaveField("OmniPatches", ContainElement(HaveField("Machine", BeElementOf(workerIDs)))))
