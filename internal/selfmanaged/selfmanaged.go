@@ -16,7 +16,8 @@ import (
 const Annotation = shared.KeyPrefix + "management"
 
 // RunsOn tells whether one of the nodes is one of the machines. A provider ID is not enough: two OpenNebulas both
-// have a one://7.
+// have a one://7. It guards a deletion, so unlike record.ManagementOf, which only informs, it says yes on the ID alone
+// for a Machine that has no nodeRef yet.
 func RunsOn(nodes []corev1.Node, machines []clusterv1.Machine) bool {
 	return slices.ContainsFunc(machines, func(machine clusterv1.Machine) bool {
 		return machine.Spec.ProviderID != "" && slices.ContainsFunc(nodes, func(node corev1.Node) bool {
