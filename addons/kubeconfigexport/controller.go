@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -49,10 +48,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	helper, err := patch.NewHelper(export, r.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := export.DeepCopy()
 	if stop, err := ownership.HandsOff(ctx, r.client, cluster, export); stop {
 		return progress.Result(progress.IgnoreGone(err))
 	}
@@ -65,9 +61,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 
 	next, outcome := r.keepSecret(ctx, export, cluster)
 	progress.Report(export, clusterv1.ReadyCondition, addonsv1.TokenIssuedReason, outcome)
-	owned := patch.WithOwnedConditions{Conditions: []string{clusterv1.ReadyCondition, clusterv1.PausedCondition}}
-	err = helper.Patch(ctx, export, patch.WithStatusObservedGeneration{}, owned)
-	return progress.Result(outcome, &progress.Wait{Retry: next}, progress.IgnoreGone(err))
+	export.Status.ObservedGeneration = export.Generation
+	return progress.Result(outcome, &progress.Wait{Retry: next}, progress.Save(ctx, r.client, before, export))
 }
 
 // clusterNamed returns nil if there is no such Cluster.

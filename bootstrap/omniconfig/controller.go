@@ -12,7 +12,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/cluster-api/util/finalizers"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -63,10 +62,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if !deleting && (around.machine == nil || around.cluster == nil) {
 		return ctrl.Result{}, nil
 	}
-	helper, err := patch.NewHelper(config, r.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := config.DeepCopy()
 	if stop, err := ownership.HandsOff(ctx, r.client, around.cluster, config); stop {
 		return progress.Result(err)
 	}
@@ -87,9 +83,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	progress.Report(config, clusterv1.ReadyCondition, clusterv1.ReadyReason, outcome)
 
-	err = helper.Patch(ctx, config, patch.WithOwnedConditions{Conditions: []string{clusterv1.ReadyCondition, clusterv1.PausedCondition}})
+	saved := progress.Save(ctx, r.client, before, config)
 	labelled := r.labelForMove(ctx, config.Namespace, tokenSource(config.Spec))
-	return progress.Result(outcome, identified, labelled, progress.IgnoreGone(err))
+	return progress.Result(outcome, identified, labelled, saved)
 }
 
 func (r *reconciler) relativesOf(ctx context.Context, config *bootstrapv1.OmniConfig) (relatives, error) {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -79,10 +78,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if deleting && !controllerutil.ContainsFinalizer(controlPlane, controlplanev1.OmniControlPlaneFinalizer) {
 		return ctrl.Result{}, nil
 	}
-	helper, err := patch.NewHelper(controlPlane, r.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := controlPlane.DeepCopy()
 	if stop, err := ownership.HandsOff(ctx, r.client, cluster, controlPlane); stop {
 		return progress.Result(err)
 	}
@@ -122,8 +118,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	outcomes = append(outcomes, r.keepPolicy(ctx, p, orphaning))
 	reportMachines(p, r.clock.Now())
 
-	err = helper.Patch(ctx, controlPlane, patch.WithStatusObservedGeneration{}, patch.WithOwnedConditions{Conditions: ownedConditions})
-	return progress.Result(append(outcomes, progress.IgnoreGone(err))...)
+	controlPlane.Status.ObservedGeneration = controlPlane.Generation
+	return progress.Result(append(outcomes, progress.Save(ctx, r.client, before, controlPlane))...)
 }
 
 // act runs every step, whatever became of the ones before: a failed renewal must not hold up a replacement.

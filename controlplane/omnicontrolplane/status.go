@@ -20,16 +20,6 @@ import (
 
 const maxCauses = 5
 
-var ownedConditions = []string{
-	controlplanev1.DeletePolicyAcceptedCondition, controlplanev1.SuspendedCondition, controlplanev1.BackedUpCondition,
-	clusterv1.AvailableCondition, controlplanev1.SyncedCondition, controlplanev1.EtcdHealthyCondition,
-	controlplanev1.KubeconfigReadyCondition, controlplanev1.MachinesJoinedCondition, controlplanev1.WorkloadsSchedulableCondition,
-	clusterv1.MachinesReadyCondition, clusterv1.MachinesUpToDateCondition, clusterv1.ScalingUpCondition,
-	clusterv1.ScalingDownCondition, clusterv1.RollingOutCondition, clusterv1.RemediatingCondition,
-	clusterv1.DeletingCondition, clusterv1.PausedCondition, controlplanev1.AdoptedCondition,
-	controlplanev1.VersionsUpToDateCondition,
-}
-
 // reportCluster sets the part of the status that comes from Omni.
 func reportCluster(p *pass, remote omni.Reader) {
 	controlPlane := p.controlPlane

@@ -6,7 +6,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,10 +39,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if err != nil || !r.options.Watches(infra) || annotations.IsExternallyManaged(infra) || isDeleting(infra) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	helper, err := patch.NewHelper(infra, r.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := infra.DeepCopy()
 	owner, err := ownership.ClusterOf(ctx, r.client, infra)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -58,5 +54,5 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		infra.Status.Initialization.Provisioned = new(true)
 	}
 	progress.Report(infra, clusterv1.ReadyCondition, clusterv1.ReadyReason, outcome)
-	return progress.Result(progress.IgnoreGone(helper.Patch(ctx, infra)))
+	return progress.Result(progress.Save(ctx, r.client, before, infra))
 }

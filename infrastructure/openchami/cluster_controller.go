@@ -7,7 +7,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,10 +50,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if err != nil || !r.options.Watches(infra) || annotations.IsExternallyManaged(infra) || isDeleting(infra) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	helper, err := patch.NewHelper(infra, r.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := infra.DeepCopy()
 	owner, err := ownership.ClusterOf(ctx, r.client, infra)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -68,7 +64,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		_, inventory, outcome = look(ctx, r.pool, infra)
 	}
 	setClusterStatus(infra, inventory, outcome)
-	return progress.Result(outcome, progress.IgnoreGone(helper.Patch(ctx, infra)))
+	return progress.Result(outcome, progress.Save(ctx, r.client, before, infra))
 }
 
 // setClusterStatus takes an inventory only if the outcome is nil.

@@ -6,7 +6,6 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,10 +23,7 @@ func (p *Pool[S]) report(ctx context.Context, req ctrl.Request) (ctrl.Result, er
 	if err := p.pin(ctx, conn); err != nil {
 		return progress.Result(err)
 	}
-	helper, err := patch.NewHelper(conn, p.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before, _ := conn.DeepCopyObject().(Object)
 	session, outcome := p.verified(ctx, conn)
 	progress.Report(conn, clusterv1.ReadyCondition, shared.ConnectedReason, outcome)
 	var expiry time.Time
@@ -35,8 +31,7 @@ func (p *Pool[S]) report(ctx context.Context, req ctrl.Request) (ctrl.Result, er
 		expiry = expiryOf(session)
 	}
 	notice := reportExpiry(conn, expiry, time.Now())
-	err = helper.Patch(ctx, conn, patch.WithOwnedConditions{Conditions: []string{clusterv1.ReadyCondition, shared.CredentialExpiringCondition}})
-	return progress.Result(outcome, notice, progress.IgnoreGone(err))
+	return progress.Result(outcome, notice, progress.Save(ctx, p.client, before, conn))
 }
 
 func (p *Pool[S]) pin(ctx context.Context, conn Object) error {

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -89,10 +88,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil || s.cluster == nil || !r.options.Watches(s.machine) {
 		return ctrl.Result{}, err
 	}
-	helper, err := patch.NewHelper(request, r.client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := request.DeepCopy()
 	wasPaused := conditions.IsTrue(request, clusterv1.PausedCondition) || conditions.GetReason(request, infrav1.RemediatedCondition) == clusterv1.PausedReason
 	if stop, err := ownership.HandsOff(ctx, r.client, s.cluster, request); stop {
 		return progress.Result(err)
@@ -106,8 +102,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		outcome = r.act(ctx, request, s)
 	}
 	progress.Report(request, infrav1.RemediatedCondition, infrav1.RemediatedCondition, outcome)
-	err = helper.Patch(ctx, request, patch.WithOwnedConditions{Conditions: []string{infrav1.RemediatedCondition, clusterv1.PausedCondition}})
-	return progress.Result(outcome, progress.IgnoreGone(err))
+	return progress.Result(outcome, progress.Save(ctx, r.client, before, request))
 }
 
 func (r *reconciler) act(ctx context.Context, request *infrav1.OpenCHAMIRemediation, s subject) error {
