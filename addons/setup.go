@@ -50,5 +50,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		serviceplan.Setup(ctx, mgr, options),
 		serviceinstance.Setup(ctx, mgr, pool, options),
 		secretrole.ServicePasswords.Setup(mgr, options),
+		trackReadiness(mgr, options),
 	)
 }

@@ -43,5 +43,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 	return errors.Join(
 		pool.Guard(mgr, &bootstrapv1.OmniConfig{}, func() client.ObjectList { return &bootstrapv1.OmniConfigList{} }),
 		omniconfig.Setup(ctx, mgr, pool, options),
+		machineReadiness.Track(mgr, options.Watches),
 	)
 }

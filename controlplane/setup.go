@@ -56,5 +56,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		history.Setup(ctx, mgr, options),
 		secretrole.Kubeconfigs.Setup(mgr, options),
 		selfmanaged.Setup(mgr, options),
+		controlPlaneReadiness.Track(mgr, options.Watches),
 	)
 }

@@ -31,5 +31,6 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 		opennebula.Setup(ctx, mgr, options, opennebula.DefaultTiming),
 		openchami.Setup(ctx, mgr, options, openchami.DefaultTiming),
 		omni.Setup(mgr, options),
+		trackReadiness(mgr, options),
 	)
 }

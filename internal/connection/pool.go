@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/metrics"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -30,6 +31,8 @@ type Pool[S Session] struct {
 
 	mu       sync.Mutex
 	sessions map[client.ObjectKey]*entry[S]
+	// series outlive a session that is replaced or cannot be opened, and go with the connection.
+	series map[client.ObjectKey]*metrics.Connection
 }
 
 type entry[S Session] struct {
@@ -146,6 +149,9 @@ func (p *Pool[S]) session(ctx context.Context, conn Object) (S, error) {
 	if err != nil {
 		return none, err
 	}
+	if settings.Metrics, err = p.seriesLocked(ctx, key); err != nil {
+		return none, err
+	}
 	if current != nil && current.settings == settings {
 		current.source = source
 		return current.session, nil
@@ -165,6 +171,21 @@ func (p *Pool[S]) close(key client.ObjectKey) {
 	p.closeLocked(key)
 }
 
+// forget ends the session and the series of a connection that is gone.
+func (p *Pool[S]) forget(key client.ObjectKey) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forgetLocked(key)
+}
+
+func (p *Pool[S]) forgetLocked(key client.ObjectKey) {
+	p.closeLocked(key)
+	if series := p.series[key]; series != nil {
+		series.Close()
+		delete(p.series, key)
+	}
+}
+
 func (p *Pool[S]) closeLocked(key client.ObjectKey) {
 	if current := p.sessions[key]; current != nil {
 		current.session.Close()
@@ -177,8 +198,8 @@ func (p *Pool[S]) closeOnStop(ctx context.Context) error {
 	<-ctx.Done()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for key := range p.sessions {
-		p.closeLocked(key)
+	for key := range p.series {
+		p.forgetLocked(key)
 	}
 	return nil
 }
@@ -188,12 +209,20 @@ func (p *Pool[S]) refresh(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 	defer p.subscribers.notify(req.NamespacedName, nil)
 	conn := p.kind.New()
 	err := p.cache.Get(ctx, req.NamespacedName, conn)
-	if err == nil {
-		_, err = p.session(ctx, conn)
-	}
-	if apierrors.IsNotFound(err) || progress.AsWait(err) != nil {
-		p.close(req.NamespacedName)
+	if apierrors.IsNotFound(err) {
+		p.forget(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
-	return ctrl.Result{}, err
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	session, err := p.session(ctx, conn)
+	switch {
+	case progress.AsWait(err) != nil:
+		p.close(req.NamespacedName)
+		err = p.publish(ctx, req.NamespacedName, unusable)
+	case err == nil:
+		err = p.publish(ctx, req.NamespacedName, healthOf(session, conn.GetAnnotations()[shared.InstallationAnnotation]))
+	}
+	return ctrl.Result{}, progress.IgnoreWait(err)
 }

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/omnebula/omnebula/internal/metrics"
 )
 
 const byteOrderMark = "\ufeff"
@@ -26,6 +28,8 @@ type Settings struct {
 	MaxConcurrentCalls int
 	// Own is what a kind with its own Resolve hands to its Open. It must be comparable, and print no secret.
 	Own fmt.Stringer
+	// Metrics counts the session's calls. It is nil outside a Pool.
+	Metrics *metrics.Connection
 }
 
 // String keeps the credentials out of logs.

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/omnebula/omnebula/internal/metrics"
 	"github.com/omnebula/omnebula/internal/provider"
 )
 
@@ -25,6 +26,7 @@ func NewPool[S Session](mgr ctrl.Manager, kind Kind[S]) (*Pool[S], error) {
 		live:     mgr.GetAPIReader(),
 		scheme:   mgr.GetScheme(),
 		sessions: map[client.ObjectKey]*entry[S]{},
+		series:   map[client.ObjectKey]*metrics.Connection{},
 	}
 	secretToConnections := func(ctx context.Context, secret client.Object) []ctrl.Request {
 		requests, err := p.connectionsUsing(ctx, p.cache, client.ObjectKeyFromObject(secret))

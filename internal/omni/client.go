@@ -64,8 +64,8 @@ func Dial(settings connection.Settings, options ...grpc.DialOption) (*Client, er
 
 	conn, err := grpc.NewClient(target, append(options,
 		grpc.WithTransportCredentials(transport),
-		grpc.WithChainUnaryInterceptor(withDeadline, signer.Unary()),
-		grpc.WithChainStreamInterceptor(signer.Stream()),
+		grpc.WithChainUnaryInterceptor(countCalls(settings.Metrics), withDeadline, signer.Unary()),
+		grpc.WithChainStreamInterceptor(countStreams(settings.Metrics), signer.Stream()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(constants.GRPCMaxMessageSize), grpc.UseCompressor(gzip.Name)),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: time.Minute, Timeout: callTimeout}),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: callTimeout}),

@@ -42,7 +42,10 @@ func (s *Session) findBMC(ctx context.Context, xname string) (Power, error) {
 		return nil, failure(Refused, "SMD's component endpoint %s lacks a usable BMC address or Redfish path; run the site's discovery", xname)
 	}
 	b := &bmc{
-		peer: peer{name: "the BMC of " + xname + " at " + host, caField: "spec.bmc.ca", transport: s.bmcTransport, timeout: s.timing.CallTimeout},
+		peer: peer{
+			name: "the BMC of " + xname + " at " + host, caField: "spec.bmc.ca", transport: s.bmcTransport, timeout: s.timing.CallTimeout,
+			label: "redfish", metrics: s.settings.Metrics,
+		},
 		host: host, system: endpoint.OdataID, username: s.settings.BMC.Username, password: s.settings.BMC.Password, slots: s.bmcSlots,
 	}
 	if b.username != "" {

@@ -73,30 +73,33 @@ func Read(ctx context.Context, settings Settings) (*Inventory, error) {
 func newSession(settings Settings, timing Timing) (*Session, error) {
 	tokens, err := newTokenSource(settings, timing)
 	transport, shares := newTransport(trusting(settings.CA)), make(slots, concurrentCalls)
-	at := func(name, field, url, suffix string) service {
+	at := func(name, label, field, url, suffix string) service {
 		base, invalid := baseURL(field, url, suffix)
 		err = cmp.Or(err, invalid)
-		return service{peer: peer{name: name, caField: "spec.ca", transport: transport, timeout: timing.CallTimeout}, base: base, tokens: tokens, slots: shares}
+		return service{
+			peer: peer{name: name, caField: "spec.ca", transport: transport, timeout: timing.CallTimeout, label: label, metrics: settings.Metrics},
+			base: base, tokens: tokens, slots: shares,
+		}
 	}
 	s := &Session{
 		settings: settings, timing: timing, wake: make(chan struct{}, 1),
-		smd:          at("SMD", "spec.endpoint", settings.SMD, "/hsm/v2"),
+		smd:          at("SMD", "smd", "spec.endpoint", settings.SMD, "/hsm/v2"),
 		bmcTransport: newBMCTransport(settings), bmcSlots: make(slots, concurrentCalls),
 		trouble: progress.Waitf(shared.ConnectingReason, "waiting for OpenCHAMI's first answer"),
 	}
 	if url := string(settings.Boot.URL); settings.Boot.Service == infrav1.OpenCHAMIBSS {
-		s.boot = at("BSS", "spec.boot.url", url, "/boot/v1")
+		s.boot = at("BSS", "bss", "spec.boot.url", url, "/boot/v1")
 	} else {
-		s.boot = at("boot-service", "spec.boot.url", url, "")
+		s.boot = at("boot-service", "boot-service", "spec.boot.url", url, "")
 	}
 	switch url := string(settings.Metadata.URL); settings.Metadata.Service {
 	case infrav1.OpenCHAMIMetadataService:
-		s.metadata = at("metadata-service", "spec.metadata.url", url, "")
+		s.metadata = at("metadata-service", "metadata-service", "spec.metadata.url", url, "")
 	case infrav1.OpenCHAMICloudInit:
-		s.metadata = at("the cloud-init server", "spec.metadata.url", url, "")
+		s.metadata = at("the cloud-init server", "cloud-init", "spec.metadata.url", url, "")
 	}
 	if settings.Power.Method == infrav1.PowerControl {
-		s.powerControl = at("power-control", "spec.power.url", string(settings.Power.URL), "")
+		s.powerControl = at("power-control", "power-control", "spec.power.url", string(settings.Power.URL), "")
 	}
 	return s, err
 }

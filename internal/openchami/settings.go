@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/metrics"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -26,6 +27,8 @@ type Settings struct {
 	Metadata   infrav1.OpenCHAMIMetadataEndpoint
 	Power      infrav1.OpenCHAMIPowerEndpoint
 	BMC        BMCSettings
+	// Metrics counts the session's calls, unless it is nil.
+	Metrics *metrics.Connection
 }
 
 // TokenSmithSettings holds TokenSmith's URL and a client certificate with its key, as PEM.
@@ -61,7 +64,9 @@ func Kind(timing Timing) connection.Kind[*Session] {
 			return connection.Settings{Endpoint: settings.SMD, Own: settings}, err
 		},
 		Open: func(settings connection.Settings, notify connection.Notify) (*Session, error) {
-			return Open(settings.Own.(Settings), timing, notify)
+			own := settings.Own.(Settings)
+			own.Metrics = settings.Metrics
+			return Open(own, timing, notify)
 		},
 	}
 }

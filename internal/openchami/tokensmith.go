@@ -39,7 +39,10 @@ func newTokenSmith(settings Settings, timing Timing) (*tokenSmith, error) {
 	transport := newTransport(config)
 	transport.DisableKeepAlives = true
 	return &tokenSmith{
-		api: service{peer: peer{name: "TokenSmith", caField: "spec.ca", transport: transport, timeout: timing.CallTimeout}, base: base},
+		api: service{
+			peer: peer{name: "TokenSmith", caField: "spec.ca", transport: transport, timeout: timing.CallTimeout, label: "tokensmith", metrics: settings.Metrics},
+			base: base,
+		},
 		// By default that is four tries a minute. TokenSmith throttles a client after five failures.
 		end: pair.Leaf.NotAfter, rest: 3 * timing.BusyPoll, now: time.Now,
 	}, nil

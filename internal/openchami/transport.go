@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/metrics"
 )
 
 const (
@@ -29,6 +30,9 @@ type peer struct {
 	caField   string
 	transport *http.Transport
 	timeout   time.Duration
+	// label is the service's name in metrics.
+	label   string
+	metrics *metrics.Connection
 }
 
 func newTransport(config *tls.Config) *http.Transport {
@@ -42,6 +46,31 @@ func trusting(ca string) *tls.Config { return connection.Settings{CA: ca}.TLSCon
 
 // send returns a response whose body has been read. It follows no redirect, so credentials go nowhere else.
 func (p peer) send(request *http.Request, limit int64) (*http.Response, []byte, error) {
+	count := p.metrics.Call(request.Context(), p.label, request.Method)
+	response, body, err := p.exchange(request, limit)
+	count(outcomeOf(response, err))
+	return response, body, err
+}
+
+func outcomeOf(response *http.Response, err error) metrics.Outcome {
+	kind := KindOf(err)
+	if err == nil {
+		if response.StatusCode < http.StatusBadRequest {
+			return metrics.OK
+		}
+		kind = kindOfStatus(response.StatusCode)
+	}
+	switch kind {
+	case Unanswered, NotSent, Busy:
+		return metrics.Failed
+	case Unauthenticated, Forbidden:
+		return metrics.Denied
+	default:
+		return metrics.Refused
+	}
+}
+
+func (p peer) exchange(request *http.Request, limit int64) (*http.Response, []byte, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), p.timeout)
 	defer cancel()
 	var connected atomic.Bool

@@ -16,6 +16,7 @@ import (
 	"github.com/OpenNebula/one/src/oca/go/src/goca"
 
 	"github.com/omnebula/omnebula/internal/connection"
+	"github.com/omnebula/omnebula/internal/metrics"
 )
 
 // Filters of the pool calls.
@@ -31,6 +32,7 @@ type client struct {
 	rpc     *goca.Client
 	timeout time.Duration
 	route   route
+	metrics *metrics.Connection
 	// password may be a login token.
 	password string
 }
@@ -61,13 +63,15 @@ func newClient(settings connection.Settings, timeout time.Duration) (*client, er
 	}
 	config := goca.OneConfig{Endpoint: settings.Endpoint, Token: settings.Credential}
 	return &client{
-		rpc: goca.NewClient(config, httpClient), timeout: timeout, password: password,
+		rpc: goca.NewClient(config, httpClient), timeout: timeout, password: password, metrics: settings.Metrics,
 		route: route{host: strings.ToLower(endpoint.Host), proxy: settings.Proxy},
 	}, nil
 }
 
 // call makes one call with a deadline. Its error is always an *Error.
 func (c *client) call(ctx context.Context, method string, args ...any) (response *goca.Response, err error) {
+	count := c.metrics.Call(ctx, "opennebula", method)
+	defer func() { count(outcomeOf(err)) }()
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	var connected atomic.Bool
@@ -95,4 +99,17 @@ func (c *client) read(ctx context.Context, document any, method string, args ...
 		return &Error{Kind: Unanswered, Message: fmt.Sprintf("the answer to %s is unreadable: %v", method, err)}
 	}
 	return nil
+}
+
+func outcomeOf(err error) metrics.Outcome {
+	switch KindOf(err) {
+	case "":
+		return metrics.OK
+	case Unanswered, NotSent:
+		return metrics.Failed
+	case Unauthenticated, Forbidden:
+		return metrics.Denied
+	default:
+		return metrics.Refused
+	}
 }
