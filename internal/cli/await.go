@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/omnebula/omnebula/internal/lifecycle"
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/up"
 )
 
@@ -17,7 +18,7 @@ func (s *session) await(cmd *cobra.Command, plan *lifecycle.Plan, limit time.Dur
 	defer cancel()
 	printer := newPhasePrinter(cmd.ErrOrStderr())
 	printer.waitLabel, printer.waitLines = "", 4
-	printer.Begin(up.Phase("Cluster " + printable(plan.Cluster.Name)))
+	printer.Begin(up.Phase("Cluster " + phrase.Printable(plan.Cluster.Name)))
 	err := s.Wait(ctx, plan, func(p lifecycle.Progress) { printer.Waiting(string(p.State) + ": " + p.Message) })
 	printer.End(err)
 

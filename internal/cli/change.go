@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/omnebula/omnebula/internal/lifecycle"
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 const defaultWait = 30 * time.Minute
@@ -109,10 +110,10 @@ func printPlan(cmd *cobra.Command, plan *lifecycle.Plan) {
 	color := wantsColor(cmd.ErrOrStderr())
 	cmd.PrintErrln(bold.paint(plan.Summary, color))
 	for _, effect := range plan.Effects {
-		cmd.PrintErrln("  - " + printable(effect))
+		cmd.PrintErrln("  - " + phrase.Printable(effect))
 	}
 	for _, warning := range plan.Warnings {
-		cmd.PrintErrln(yellow.paint("Warning:", color), printable(warning))
+		cmd.PrintErrln(yellow.paint("Warning:", color), phrase.Printable(warning))
 	}
 }
 

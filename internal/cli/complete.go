@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/omnebula/omnebula/internal/phrase"
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 // completionLimit keeps a management cluster that does not answer from freezing the shell.
@@ -38,13 +41,13 @@ func (f *targetFlags) completing(source func(context.Context, completion) ([]can
 		candidates, _ := source(ctx, c)
 		for _, candidate := range candidates {
 			// Some shells expand what they are offered, and others choose these names.
-			if !strings.HasPrefix(candidate.value, typed) || !plainWord.MatchString(strings.ReplaceAll(candidate.value, " ", "_")) {
+			if !strings.HasPrefix(candidate.value, typed) || !shellword.IsPlain(strings.ReplaceAll(candidate.value, " ", "_")) {
 				continue
 			}
 			if strings.HasSuffix(candidate.value, "/") || strings.HasSuffix(candidate.value, "=") {
 				directive |= cobra.ShellCompDirectiveNoSpace
 			}
-			offered = append(offered, joinPresent("\t", candidate.value, printable(candidate.description)))
+			offered = append(offered, joinPresent("\t", candidate.value, phrase.Printable(candidate.description)))
 		}
 		return offered, directive
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/omnebula/omnebula/internal/console"
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 func newConsole() *cobra.Command {
@@ -85,7 +86,7 @@ func (f *consoleFlags) run(cmd *cobra.Command) error {
 		}
 		defer os.Remove(f.tokenFile) //nolint:errcheck // The token has ended with the console.
 	}
-	cmd.PrintErrf("The console acts on %s with your credentials. Ctrl-C ends it.\n", printable(options.Kubernetes.Host))
+	cmd.PrintErrf("The console acts on %s with your credentials. Ctrl-C ends it.\n", phrase.Printable(options.Kubernetes.Host))
 	cmd.PrintErrln("Open this link. It works once; press Enter for another.")
 	if err := printf(cmd, "%s\n", server.Link()); err != nil {
 		return err

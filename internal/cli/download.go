@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/omnebula/omnebula/internal/lifecycle"
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/statedir"
 )
 
@@ -57,7 +58,7 @@ func downloadCommand(fetch func(context.Context, *session, lifecycle.Ref) (lifec
 			return err
 		}
 		for _, note := range download.Notes {
-			cmd.PrintErrln("Note:", printable(note))
+			cmd.PrintErrln("Note:", phrase.Printable(note))
 		}
 		return nil
 	})
@@ -73,7 +74,7 @@ func deliver(cmd *cobra.Command, content, path string, replace bool) error {
 	if err := savePrivately(path, content, replace); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Saved %s.\n", printable(path))
+	cmd.PrintErrf("Saved %s.\n", phrase.Printable(path))
 	return nil
 }
 

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/omnebula/omnebula/internal/manifest"
 	"github.com/omnebula/omnebula/internal/scaffold"
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 type initFlags struct {
@@ -90,7 +90,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return printf(cmd, "Wrote %s, and its Secrets to %s; keep that one out of version control.\nLook it over, then make the cluster:\n\n  omnebula up -f %s\n",
-		f.path, scaffold.SecretsPath(f.path), asShellWord(f.path))
+		f.path, scaffold.SecretsPath(f.path), shellword.Quote(f.path))
 }
 
 // givenValues returns what flags and the environment say, and the required variables that they leave open.
@@ -149,13 +149,4 @@ func askOrList(cmd *cobra.Command, open []scaffold.Variable, values map[string]s
 		return fmt.Errorf("there is no terminal to ask on, and these are not set:\n  %s", strings.Join(missing, "\n  "))
 	}
 	return nil
-}
-
-var plainShellWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func asShellWord(text string) string {
-	if plainShellWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/kube"
 	"github.com/omnebula/omnebula/internal/lifecycle"
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 type listFlags struct {
@@ -149,7 +150,7 @@ func printList[T any](cmd *cobra.Command, format outputFormat, columns []column[
 	case format.isData():
 		return printData(cmd, format, map[string][]T{"items": append([]T{}, items...)})
 	case len(items) == 0:
-		cmd.PrintErrln(printable(ifEmpty) + ".")
+		cmd.PrintErrln(phrase.Printable(ifEmpty) + ".")
 		return nil
 	default:
 		return printf(cmd, "%s", renderTable(columns, items, tableLook{wide: format == wideOutput, color: wantsColor(cmd.OutOrStdout())}))

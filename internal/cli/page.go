@@ -75,8 +75,8 @@ func joinPresent(separator string, parts ...string) string {
 	return strings.Join(present, separator)
 }
 
-// phrase puts a value into a format, and is empty if the value is.
-func phrase(format, value string) string {
+// formatPresent puts a value into a format, and is empty if the value is.
+func formatPresent(format, value string) string {
 	if value == "" {
 		return ""
 	}

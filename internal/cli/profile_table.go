@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/omnebula/omnebula/internal/lifecycle"
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/profile"
 )
 
@@ -43,7 +44,7 @@ func describeFamily(f lifecycle.Family, color bool) string {
 		{"Kubernetes", strings.Join(f.KubernetesVersions, ", ")}, {"Talos", f.TalosVersion}, {"Networks", strings.Join(f.Networks, ", ")},
 	} {
 		if line[1] != "" {
-			fmt.Fprintf(&text, "%-16s%s\n", line[0]+":", printable(line[1]))
+			fmt.Fprintf(&text, "%-16s%s\n", line[0]+":", phrase.Printable(line[1]))
 		}
 	}
 	look := tableLook{color: color, indent: "  "}

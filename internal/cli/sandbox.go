@@ -12,6 +12,7 @@ import (
 	"github.com/omnebula/omnebula/internal/sandbox"
 	"github.com/omnebula/omnebula/internal/sandbox/daemon"
 	"github.com/omnebula/omnebula/internal/sandbox/demo"
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 func newSandbox() *cobra.Command {
@@ -60,7 +61,7 @@ func newSandboxUp() *cobra.Command {
 			if _, err := startSandbox(cmd, folder, options); err != nil {
 				return err
 			}
-			return printf(cmd, "To use it: eval \"$(%s sandbox env --dir %s)\"\n", sandbox.Quote(os.Args[0]), sandbox.Quote(string(folder)))
+			return printf(cmd, "To use it: eval \"$(%s sandbox env --dir %s)\"\n", shellword.Program(os.Args[0]), shellword.Quote(string(folder)))
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Empty, "empty", false, "install neither Cluster API nor the providers")

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/omnebula/omnebula/internal/sandbox"
 	"github.com/omnebula/omnebula/internal/seed"
+	"github.com/omnebula/omnebula/internal/shellword"
 	"github.com/omnebula/omnebula/internal/statedir"
 )
 
@@ -117,7 +117,7 @@ func newSeedEnv(findRoot func() (statedir.Root, error)) *cobra.Command {
 		if !s.Running {
 			return fmt.Errorf("the seed is stopped: run `omnebula seed start %s -n %s`", s.Name, s.Namespace)
 		}
-		return printf(cmd, "export KUBECONFIG=%s\n", sandbox.Quote(s.Target.Kubeconfig))
+		return printf(cmd, "export KUBECONFIG=%s\n", shellword.Quote(s.Target.Kubeconfig))
 	})
 	cmd.Example = `  eval "$(omnebula seed env prod)"`
 	return cmd

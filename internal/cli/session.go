@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/lifecycle"
+	"github.com/omnebula/omnebula/internal/phrase"
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 // session is one command's dealings with a management cluster.
@@ -53,15 +53,10 @@ func (s *session) commandLine(words ...string) string {
 	}
 	line := "omnebula"
 	for _, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		line += " " + printable(word)
+		line += " " + phrase.Printable(shellword.Quote(word))
 	}
 	return line
 }
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // within gives a call a time limit, which 0 lifts.
 func within[T any](ctx context.Context, limit time.Duration, call func(context.Context) (T, error)) (T, error) {

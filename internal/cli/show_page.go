@@ -24,14 +24,14 @@ func (p *page) cluster(c *clusterstate.Detail, commandLine func(...string) strin
 	}
 	p.gap()
 	p.field("Namespace", c.Namespace)
-	p.field("Family", joinPresent(", ", c.Family, phrase("flavour %s", c.Flavour)))
+	p.field("Family", joinPresent(", ", c.Family, formatPresent("flavour %s", c.Flavour)))
 	p.field("Kubernetes", versionsText(c.Kubernetes))
 	p.field("Talos", versionsText(c.Talos))
 	p.field("Endpoint", c.Endpoint)
 	p.field("Networks", networksText(c))
 	p.field("Router", routerText(c.Router))
 	p.field("Name in Omni", c.OmniCluster)
-	p.field("Created", joinPresent(" ", timeText(c.Created), phrase("(%s ago)", ageOf(c.Created))))
+	p.field("Created", joinPresent(" ", timeText(c.Created), formatPresent("(%s ago)", ageOf(c.Created))))
 	p.field("Notes", joinPresent(", ", when(c.Protected, "protected from deletion"), when(c.Management == record.Self, "manages itself")))
 
 	addTable(p, "Groups", groupColumns, c.Groups)
@@ -72,7 +72,7 @@ func (p *page) blocker(b *clusterstate.Blocker) {
 		style = red
 	}
 	p.styledField("Blocker", cmp.Or(b.Message, b.Reason), style)
-	p.styledField("", joinPresent(", ", b.Kind+" "+b.Name, b.Reason, phrase("for %s", ageOf(b.Since))), faint)
+	p.styledField("", joinPresent(", ", b.Kind+" "+b.Name, b.Reason, formatPresent("for %s", ageOf(b.Since))), faint)
 }
 
 // nextStep returns the words of the command that a newcomer most likely needs now, or nil.
@@ -103,7 +103,7 @@ func versionsText(v clusterstate.Versions) string {
 
 func networksText(c *clusterstate.Detail) string {
 	others := slices.DeleteFunc(slices.Clone(c.Networks), func(name string) bool { return name == c.PublicNetwork || name == c.PrivateNetwork })
-	return joinPresent(", ", append([]string{phrase("%s (public)", c.PublicNetwork), phrase("%s (private)", c.PrivateNetwork)}, others...)...)
+	return joinPresent(", ", append([]string{formatPresent("%s (public)", c.PublicNetwork), formatPresent("%s (private)", c.PrivateNetwork)}, others...)...)
 }
 
 func routerText(r *clusterstate.Router) string {
@@ -113,6 +113,6 @@ func routerText(r *clusterstate.Router) string {
 	case r.ID == nil:
 		return "not yet made"
 	default:
-		return joinPresent(", ", fmt.Sprintf("ID %d", *r.ID), when(!r.Ready, "not ready"), phrase("public %s", r.PublicIP), phrase("private %s", r.PrivateIP))
+		return joinPresent(", ", fmt.Sprintf("ID %d", *r.ID), when(!r.Ready, "not ready"), formatPresent("public %s", r.PublicIP), formatPresent("private %s", r.PrivateIP))
 	}
 }

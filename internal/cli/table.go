@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 const (
@@ -38,7 +40,7 @@ func renderTable[T any](columns []column[T], rows []T, look tableLook) string {
 	for i, column := range columns {
 		cells, width := []string{column.title}, len(column.title)
 		for _, row := range rows {
-			cell := cmp.Or(printable(column.value(row)), "-")
+			cell := cmp.Or(phrase.Printable(column.value(row)), "-")
 			if i < len(columns)-1 {
 				cell = cut(cell, widestCell)
 			}

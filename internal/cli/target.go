@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/omnebula/omnebula/internal/kube"
 )
@@ -22,9 +21,7 @@ func addKubeconfigFlags(cmd *cobra.Command, target *kube.Target) {
 	cmd.Flags().StringVar(&target.Kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig (default: as kubectl)")
 	cmd.Flags().StringVar(&target.Context, "context", "", "the kubeconfig's context")
 	completeFlag(cmd, "context", func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		rules := clientcmd.NewDefaultClientConfigLoadingRules()
-		rules.ExplicitPath, rules.MigrationRules = target.Kubeconfig, nil
-		config, err := rules.Load()
+		config, err := target.LoadingRules().Load()
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

@@ -4,9 +4,10 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 // terminalWidth is 0 for a file, a pipe, and a terminal that cannot be redrawn.
@@ -44,27 +45,17 @@ const (
 
 // paint makes text printable and, if color is set, gives it the style.
 func (s style) paint(text string, color bool) string {
-	if text = printable(text); !color || s == plain || text == "" {
+	if text = phrase.Printable(text); !color || s == plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 }
 
-// printable keeps a user's or a back end's words from steering the terminal, or reordering what it shows.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-// printableLines is printable for text of several lines.
+// printableLines is phrase.Printable for text of several lines.
 func printableLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = phrase.Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/up"
 )
 
@@ -84,7 +85,7 @@ func (p *phasePrinter) tick() {
 func (p *phasePrinter) Waiting(what string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if what = shorten(strings.Join(strings.Fields(printable(what)), " ")); what != p.awaited && p.width() > 0 {
+	if what = shorten(strings.Join(strings.Fields(phrase.Printable(what)), " ")); what != p.awaited && p.width() > 0 {
 		p.printed = p.now()
 	}
 	p.awaited = what
@@ -94,7 +95,7 @@ func (p *phasePrinter) Note(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for line := range strings.SplitSeq(text, "\n") {
-		p.line("  " + printable(line))
+		p.line("  " + phrase.Printable(line))
 	}
 	p.redraw()
 }

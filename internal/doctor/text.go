@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 var colors = map[Status]int{Pass: 32, Warn: 33, Fail: 31, Skipped: 90}
@@ -19,7 +20,7 @@ func (r *Report) Text(color bool) string {
 	}
 	var out strings.Builder
 	for _, subject := range subjects {
-		fmt.Fprintln(&out, printable(subject))
+		fmt.Fprintln(&out, phrase.Printable(subject))
 		for _, result := range r.Results {
 			if result.Subject == subject {
 				out.WriteString(result.text(color))
@@ -36,19 +37,9 @@ func (r Result) text(color bool) string {
 	if color {
 		status = fmt.Sprintf("\x1b[%dm%s\x1b[0m", colors[r.Status], status)
 	}
-	line := fmt.Sprintf("  %s %-14s %s\n", status, r.Check, printable(r.Message))
+	line := fmt.Sprintf("  %s %-14s %s\n", status, r.Check, phrase.Printable(r.Message))
 	if r.Fix != "" {
-		line += fmt.Sprintf("  %22s %s\n", "fix:", printable(r.Fix))
+		line += fmt.Sprintf("  %22s %s\n", "fix:", phrase.Printable(r.Fix))
 	}
 	return line
-}
-
-// printable keeps what a back end says from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

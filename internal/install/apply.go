@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/kube"
+	"github.com/omnebula/omnebula/internal/release"
 )
 
 const inventoryCRD = "providers.clusterctl.cluster.x-k8s.io"
@@ -182,7 +183,7 @@ func (c cluster) finish(ctx context.Context, providers []pending) error {
 			}
 			provider.Spec.Version = object.GetSpec().Version
 		}
-		if err := c.applyTyped(ctx, provider.inventoryEntry()); err != nil {
+		if err := c.applyTyped(ctx, release.InventoryEntry(provider.Type, provider.Namespace, provider.Name, provider.Spec.Version)); err != nil {
 			return err
 		}
 	}

@@ -110,19 +110,6 @@ func (p Provider) mayUse(object metav1.Object) bool {
 	return object.GetNamespace() == p.Namespace || p.refersTo(object)
 }
 
-// inventoryEntry is what `clusterctl init` would record, and the operator does not. Without it, `clusterctl generate`
-// has no default provider, and `clusterctl move` leaves the Secrets of a provider's namespace behind.
-func (p Provider) inventoryEntry() *clusterctlv1.Provider {
-	return &clusterctlv1.Provider{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Label(), Labels: map[string]string{
-			clusterctlv1.ClusterctlLabel:     "",
-			clusterctlv1.ClusterctlCoreLabel: clusterctlv1.ClusterctlCoreLabelInventoryValue,
-			clusterv1.ProviderNameLabel:      p.Label(),
-		}},
-		ProviderName: p.Name, Type: string(p.Type), Version: p.Spec.Version,
-	}
-}
-
 func isCompressed(manifests *corev1.ConfigMap) bool {
 	return manifests.Annotations[operatorv1.CompressedAnnotation] == operatorv1.TrueValue
 }

@@ -24,12 +24,12 @@ type Target struct {
 
 // RESTConfig reads the kubeconfig. It does not contact the cluster.
 func (t Target) RESTConfig() (*rest.Config, error) {
-	raw, err := t.rules().Load()
+	raw, err := t.LoadingRules().Load()
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", t, err)
 	}
 	// Not the deferred loader, which falls back to the Pod's own cluster when the file names none.
-	config, err := clientcmd.NewNonInteractiveClientConfig(*raw, t.Context, &clientcmd.ConfigOverrides{}, t.rules()).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*raw, t.Context, &clientcmd.ConfigOverrides{}, t.LoadingRules()).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, fmt.Errorf("%s names no cluster", t)
 	}
@@ -43,7 +43,7 @@ func (t Target) RESTConfig() (*rest.Config, error) {
 
 // Namespace returns the context's namespace, or "default".
 func (t Target) Namespace() (string, error) {
-	raw, err := t.rules().Load()
+	raw, err := t.LoadingRules().Load()
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", t, err)
 	}
@@ -69,7 +69,8 @@ func (t Target) String() string {
 	return name
 }
 
-func (t Target) rules() *clientcmd.ClientConfigLoadingRules {
+// LoadingRules find the kubeconfig as kubectl does, but never move an old one.
+func (t Target) LoadingRules() *clientcmd.ClientConfigLoadingRules {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = t.Kubeconfig
 	rules.MigrationRules = nil

@@ -3,9 +3,10 @@ package lifecycle
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 // Reason says what kind of mistake or obstacle an Error is.
@@ -62,19 +63,10 @@ func conflict(format string, args ...any) *Error {
 	return &Error{Reason: Conflict, Message: fmt.Sprintf(format, args...)}
 }
 
-const maxValuesInMessage = 20
-
 // listing adds the valid values to the error and to its message.
 func (e *Error) listing(valid []string) *Error {
 	e.Valid = valid
-	switch {
-	case len(valid) == 0:
-		e.Message += "; there are none"
-	case len(valid) > maxValuesInMessage:
-		e.Message += fmt.Sprintf("; choose from %s and %d more", strings.Join(valid[:maxValuesInMessage], ", "), len(valid)-maxValuesInMessage)
-	default:
-		e.Message += "; choose from " + strings.Join(valid, ", ")
-	}
+	e.Message += "; " + phrase.Choices(valid)
 	return e
 }
 

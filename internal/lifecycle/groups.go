@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/omnebula/omnebula/internal/upgrade"
 )
 
 const fateOfMachines = "A machine that goes is drained first, and then destroyed or wiped. The data on its disks is lost."
@@ -20,19 +22,16 @@ type nodeGroup struct {
 	deployment *clusterv1.MachineDeployment
 	// annotations are all that its MachineDeployment has or will get.
 	annotations map[string]string
-	// inHeldSequence means that its entry, or one before it, has the annotation that holds all the rest back.
-	inHeldSequence bool
+	// heldBack and inHeldSequence are what the annotations of the topology say.
+	heldBack, inHeldSequence bool
 }
 
 func (s *subject) groups() []nodeGroup {
 	var groups []nodeGroup
 	entries := s.cluster.Spec.Topology.Workers.MachineDeployments
-	var sequenceHeld bool
 	for i, entry := range entries {
 		group := nodeGroup{name: entry.Name, entry: &entries[i], deployment: s.generated(entry.Name), annotations: map[string]string{}}
-		_, holds := entry.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		sequenceHeld = sequenceHeld || holds
-		group.inHeldSequence = sequenceHeld
+		group.heldBack, group.inHeldSequence = upgrade.HeldBack(s.cluster, entry.Name), upgrade.InHeldSequence(s.cluster, entry.Name)
 		if group.deployment != nil {
 			maps.Copy(group.annotations, group.deployment.Annotations)
 		}
@@ -122,8 +121,7 @@ func (g nodeGroup) held() bool {
 	if g.entry == nil {
 		return g.version() != ""
 	}
-	_, deferred := g.entry.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
-	return deferred || g.inHeldSequence
+	return g.heldBack
 }
 
 func (s *subject) warnIfLastWorkers(c *change, leaving nodeGroup) {

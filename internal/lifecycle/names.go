@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -60,9 +61,4 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
-func machines(count int32) string {
-	if count == 1 {
-		return "1 machine"
-	}
-	return fmt.Sprintf("%d machines", count)
-}
+func machines(count int32) string { return english.Plural(int(count), "machine", "") }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -168,10 +169,10 @@ func (r *remedy) summarize(cluster *clusterv1.Cluster, standing record.Standing)
 		parts = append(parts, "retry the failed step")
 	}
 	if n := len(r.request.Machines); n > 0 {
-		parts = append(parts, "replace "+numbered(n, "machine"))
+		parts = append(parts, "replace "+english.Plural(n, "machine", ""))
 	}
 	if n := len(r.request.Strays); n > 0 {
-		parts = append(parts, "remove "+numbered(n, "stray")+" from Omni")
+		parts = append(parts, "remove "+english.Plural(n, "stray", "")+" from Omni")
 	}
 	r.Destructive, r.Unchanged = !r.request.Empty(), len(parts) == 0
 	r.Summary = fmt.Sprintf("Recover cluster %s: %s.", refOf(cluster), strings.Join(parts, ", "))
@@ -184,11 +185,4 @@ func (r *remedy) summarize(cluster *clusterv1.Cluster, standing record.Standing)
 	case r.Destructive && metav1.HasAnnotation(cluster.ObjectMeta, controlplanev1.RecoverAnnotation):
 		r.warn("An earlier recovery has not been carried out yet, as when Omni cannot be reached. This one takes its place.")
 	}
-}
-
-func numbered(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cosi-project/runtime/pkg/resource"
 	"github.com/pmezard/go-difflib/difflib"
-	"github.com/siderolabs/omni/client/api/omni/specs"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -121,11 +120,11 @@ func specText(res resource.Resource) string {
 	if err == nil {
 		err = yaml.Unmarshal(data, &fields)
 	}
-	content := ""
-	if packed, ok := spec.GetValue().(packedSpec); ok && err == nil {
+	var content []byte
+	if packed, ok := spec.GetValue().(omnitemplate.Compressed); ok && err == nil {
 		delete(fields, "data")
 		delete(fields, "compressedData")
-		content, err = unpack(packed)
+		content, err = omnitemplate.TextOf(packed)
 	}
 	if data = nil; len(fields) > 0 && err == nil {
 		data, err = yaml.Marshal(fields)
@@ -133,18 +132,5 @@ func specText(res resource.Resource) string {
 	if err != nil {
 		return fmt.Sprintf("(unreadable: %v)\n", err)
 	}
-	return string(data) + content
-}
-
-type packedSpec interface {
-	GetUncompressedData(...specs.CompressionOption) (specs.Buffer, error)
-}
-
-func unpack(spec packedSpec) (string, error) {
-	buffer, err := spec.GetUncompressedData()
-	if err != nil {
-		return "", err
-	}
-	defer buffer.Free()
-	return string(buffer.Data()), nil
+	return string(data) + string(content)
 }

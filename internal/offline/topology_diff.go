@@ -12,6 +12,7 @@ import (
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/provenance"
 	"github.com/omnebula/omnebula/internal/topology"
+	"github.com/omnebula/omnebula/internal/upgrade"
 )
 
 // describeGenerated adds what a diff needs to know of a pool that is generated from a topology.
@@ -31,7 +32,7 @@ func (f *poolFinder) describeGenerated(p *pool) {
 	group := p.workers.Topology
 	p.origin.Generated = &provenance.Generated{Group: group, Infrastructure: content(p.origin.Infrastructure)}
 	if group != "" {
-		p.origin.Generated.Bootstrap, p.heldBack = content(p.origin.Bootstrap), topology.HeldBack(f.cluster.cluster, group)
+		p.origin.Generated.Bootstrap, p.heldBack = content(p.origin.Bootstrap), upgrade.HeldBack(f.cluster.cluster, group)
 	}
 }
 

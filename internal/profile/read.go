@@ -17,12 +17,6 @@ import (
 // maxProfileBytes leaves room in a class's 256 KiB of annotations for the copies that kubectl apply adds.
 const maxProfileBytes = 32 << 10
 
-// IsProfile tells a profile from a Kubernetes object.
-func IsProfile(d manifest.Document) bool {
-	var keys map[string]json.RawMessage
-	return d.Kind == "" && d.Decode(&keys) == nil && (keys["family"] != nil || keys["formatVersion"] != nil)
-}
-
 // Read returns the profiles in files, directories and standard input. Kubernetes objects beside them are passed over.
 func Read(ctx context.Context, paths []string, stdin io.Reader) ([]*Profile, manifest.Problems) {
 	documents, problems := manifest.Read(paths, stdin)

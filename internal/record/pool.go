@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/omnebula/omnebula/internal/upgrade"
 )
 
 // ControlPlanePool is the name of the control plane's Pool.
@@ -96,17 +98,13 @@ func (o Observation) nodeGroups() (pools []Pool) {
 			pools = append(pools, pool)
 		}
 	}
-	sequenceHeld := false
 	for _, wanted := range o.Cluster.Spec.Topology.Workers.MachineDeployments {
 		pool, exists := unclaimed[wanted.Name]
 		delete(unclaimed, wanted.Name)
 		if !exists {
 			pool = Pool{Name: wanted.Name, Role: Workers, source: o.cluster()}
 		}
-		_, deferred := wanted.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
-		_, holds := wanted.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		sequenceHeld = sequenceHeld || holds
-		pool.Class, pool.Size, pool.HeldBack = wanted.Class, ptr.Deref(wanted.Replicas, pool.Size), deferred || sequenceHeld
+		pool.Class, pool.Size, pool.HeldBack = wanted.Class, ptr.Deref(wanted.Replicas, pool.Size), upgrade.HeldBack(o.Cluster, wanted.Name)
 		pool.Autoscaled = pool.Autoscaled && wanted.Replicas == nil
 		if !pool.HeldBack || !exists {
 			pool.Version = o.Cluster.Spec.Topology.Version

@@ -4,9 +4,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 // Env is what a shell needs to work with a sandbox.
@@ -33,18 +34,8 @@ func (e Env) Environ() []string {
 func (e Env) Exports() string {
 	var b strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(e.Variables)) {
-		b.WriteString("export " + name + "=" + Quote(e.Variables[name]) + "\n")
+		b.WriteString("export " + name + "=" + shellword.Quote(e.Variables[name]) + "\n")
 	}
-	b.WriteString("export PATH=" + Quote(e.Bin) + ":\"$PATH\"\n")
+	b.WriteString("export PATH=" + shellword.Quote(e.Bin) + ":\"$PATH\"\n")
 	return b.String()
-}
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:@+-]+$`)
-
-// Quote makes text one word of a POSIX shell.
-func Quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

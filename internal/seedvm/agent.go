@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/statedir"
 	"github.com/omnebula/omnebula/internal/up"
 )
@@ -169,7 +170,7 @@ func (a *agent) publish(ctx context.Context, r report) error {
 		reason = waitingFor + reason
 	}
 	return a.gate.write(ctx, map[string]string{
-		stateAttribute: string(r.State), reasonAttribute: shorten(reason, maxLineSize),
+		stateAttribute: string(r.State), reasonAttribute: phrase.Shorten(reason, maxLineSize),
 		reportAttribute: sealed, startLogAttribute: noStartLog,
 	})
 }

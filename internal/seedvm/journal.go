@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/up"
 )
 
@@ -72,7 +73,7 @@ func (j *journal) finish(how outcome, reason string, kubeconfig []byte) {
 }
 
 func (j *journal) change(text string, apply func(*report, string)) {
-	text = shorten(j.redactor.clean(text), maxReasonSize)
+	text = phrase.Shorten(j.redactor.clean(text), maxReasonSize)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	repeated := text == j.report.Reason
@@ -84,7 +85,7 @@ func (j *journal) change(text string, apply func(*report, string)) {
 	_, _ = fmt.Fprintln(j.out, now, text)
 	first, _, _ := strings.Cut(text, "\n")
 	log := j.report.Log
-	j.report.Log = append(slices.Clone(log[max(len(log)-logLines+1, 0):]), now+" "+shorten(first, maxLineSize))
+	j.report.Log = append(slices.Clone(log[max(len(log)-logLines+1, 0):]), now+" "+phrase.Shorten(first, maxLineSize))
 }
 
 func (j *journal) current() report {

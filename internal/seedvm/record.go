@@ -1,9 +1,6 @@
 package seedvm
 
 import (
-	"errors"
-	"io/fs"
-
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/statedir"
 )
@@ -50,11 +47,7 @@ func (r record) mark() string { return markPrefix + r.ID }
 func (r record) imageName() string { return "omnebula-seed-" + r.ID }
 
 func readRecord(folder statedir.Folder) (r record, found bool, err error) {
-	r, err = recordFormat.Read(folder.Path(recordFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return r, false, nil
-	}
-	return r, err == nil, err
+	return recordFormat.Find(folder.Path(recordFile))
 }
 
 // Exists reports whether the folder's cluster has a seed VM, or may have one.

@@ -64,10 +64,3 @@ func printable(text string) string {
 		return ' '
 	}, text)
 }
-
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "..."
-}

@@ -3,7 +3,6 @@ package seedvm
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/omnebula/omnebula/internal/up"
 )
@@ -11,7 +10,7 @@ import (
 // Launch has a seed VM do what up.Run does, and then removes that VM. Called again after a kill at any point, it carries
 // on with the same VM. If the VM fails or runs out of time, the error is a *Failure. With NoPivot the result is zero.
 func Launch(ctx context.Context, options up.Options, settings Settings, reporter up.Reporter) (result up.Result, err error) {
-	ctx, cancel := bound(ctx, options)
+	ctx, cancel := options.Bound(ctx)
 	defer cancel()
 	site, err := siteOf(options.Input)
 	if err != nil {
@@ -40,7 +39,7 @@ func Launch(ctx context.Context, options up.Options, settings Settings, reporter
 
 // Abort has the seed VM's agent remove what it made, and then removes the VM. The folder must have one: see Exists.
 func Abort(ctx context.Context, options up.Options, reporter up.Reporter) error {
-	ctx, cancel := bound(ctx, options)
+	ctx, cancel := options.Bound(ctx)
 	defer cancel()
 	l := newLauncher(options, reporter)
 	if options.Input != nil {
@@ -54,11 +53,4 @@ func Abort(ctx context.Context, options up.Options, reporter up.Reporter) error 
 
 func newLauncher(options up.Options, reporter up.Reporter) *launcher {
 	return &launcher{folder: options.Folder, reporter: reporter, poll: defaultPoll, grace: defaultGrace}
-}
-
-func bound(ctx context.Context, options up.Options) (context.Context, context.CancelFunc) {
-	if options.Timeout == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("timed out after %s", options.Timeout))
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/serviceplan/expr"
 )
 
@@ -71,7 +72,7 @@ func (e *evaluator) reported(path expr.Path) ([]any, error) {
 func (e *evaluator) describeMiss(miss *expr.Miss) string {
 	choices := miss.Choices()
 	for i, choice := range choices {
-		choices[i] = shorten(e.secrets.redact(choice), maxNameLength)
+		choices[i] = phrase.Shorten(e.secrets.redact(choice), maxNameLength)
 	}
 	switch value := miss.Value.(type) {
 	case map[string]any:

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 // Plan is a checked ServicePlan. It is safe for concurrent use.
@@ -172,11 +173,8 @@ func listKeys[V any](m map[string]V) string { return list(sortedKeys(m)) }
 // list joins names for a message.
 func list(names []string) string {
 	const most = 20
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return "none"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
-	return strings.Join(names, ", ")
+	return phrase.List(names, most)
 }

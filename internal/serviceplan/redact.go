@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/serviceplan/expr"
 )
 
@@ -72,7 +73,7 @@ func (s *secrets) show(value any) string {
 	if text, ok := value.(string); ok {
 		return show(s.redact(text))
 	}
-	return shorten(s.redact(expr.Format(value)), maxShownBytes)
+	return phrase.Shorten(s.redact(expr.Format(value)), maxShownBytes)
 }
 
 const maxShownBytes = 200
@@ -80,14 +81,7 @@ const maxShownBytes = 200
 // show writes a value for a message.
 func show(value any) string {
 	if text, ok := value.(string); ok {
-		return strconv.Quote(shorten(text, maxShownBytes))
+		return strconv.Quote(phrase.Shorten(text, maxShownBytes))
 	}
-	return shorten(expr.Format(value), maxShownBytes)
-}
-
-func shorten(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "..."
+	return phrase.Shorten(expr.Format(value), maxShownBytes)
 }

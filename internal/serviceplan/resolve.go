@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 // Order is what a tenant asks for.
@@ -102,7 +103,7 @@ func (p *Plan) checkKeys(order Order) (problems field.ErrorList) {
 	}
 	check := func(keys []string, fromSecret bool) {
 		for _, key := range keys {
-			switch kind, at := kinds[key], parametersPath.Key(shorten(key, maxNameLength)); {
+			switch kind, at := kinds[key], parametersPath.Key(phrase.Shorten(key, maxNameLength)); {
 			case kind == "":
 				problems = note(problems, invalid(at, "the plan has no such parameter; it has %s", listKeys(kinds)))
 			case kind.Confidential() && !fromSecret:

@@ -39,6 +39,15 @@ func (f Format[T]) Read(path string) (T, error) {
 	return file.State, nil
 }
 
+// Find is Read for a file that need not exist.
+func (f Format[T]) Find(path string) (state T, found bool, err error) {
+	state, err = f.Read(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return state, false, nil
+	}
+	return state, err == nil, err
+}
+
 // Write replaces a file as WriteFile does.
 func (f Format[T]) Write(path string, state T) error {
 	data, err := json.MarshalIndent(envelope[T]{f.Kind, f.Version, state}, "", "  ")

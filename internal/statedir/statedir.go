@@ -82,3 +82,13 @@ func (f Folder) Path(elem ...string) string { return filepath.Join(string(f), fi
 
 // Seed is the folder of the cluster's local seed.
 func (f Folder) Seed() string { return f.Path("seed") }
+
+// Remove removes entries of the folder in the given order, with all that they hold.
+func (f Folder) Remove(names ...string) error {
+	for _, name := range names {
+		if err := os.RemoveAll(f.Path(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -91,12 +92,7 @@ func GitOpsTool(object metav1.Object) string {
 	return ""
 }
 
-func count(machines int) string {
-	if machines == 1 {
-		return "1 machine"
-	}
-	return fmt.Sprintf("%d machines", machines)
-}
+func count(machines int) string { return english.Plural(machines, "machine", "") }
 
 // awaited says what a deletion waits for, in the controllers' words.
 func (s subject) awaited() string {

@@ -2,8 +2,6 @@ package teardown
 
 import (
 	"errors"
-	"io/fs"
-	"os"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
@@ -45,21 +43,13 @@ type journal struct {
 
 // Unfinished reports whether a deletion through the folder's seed has begun, and not come to its end.
 func Unfinished(folder statedir.Folder) (bool, error) {
-	_, err := journalFormat.Read(folder.Path(journalFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
+	_, found, err := journalFormat.Find(folder.Path(journalFile))
+	return found, err
 }
 
 // Forget removes what a deletion keeps in the folder, but for the seed.
 func Forget(folder statedir.Folder) error {
-	for _, name := range []string{moveFolder, kubeconfigFile, journalFile} {
-		if err := os.RemoveAll(folder.Path(name)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return folder.Remove(moveFolder, kubeconfigFile, journalFile)
 }
 
 func (d *Deletion) reach(next stage) error {
@@ -69,9 +59,7 @@ func (d *Deletion) reach(next stage) error {
 
 // keepKubeconfig copies the way to a cluster into the folder, since by the next run the user's may lead elsewhere.
 func (d *Deletion) keepKubeconfig(target kube.Target) error {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = target.Kubeconfig, nil
-	config, err := rules.Load()
+	config, err := target.LoadingRules().Load()
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,7 @@ package teardown
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/omnebula/omnebula/internal/kube"
 	"github.com/omnebula/omnebula/internal/pivot"
@@ -12,10 +10,8 @@ import (
 
 // readJournal takes a deletion whose move never began for none, so that everything is checked afresh.
 func (d *Deletion) readJournal() (found bool, err error) {
-	if d.journal, err = journalFormat.Read(d.Folder.Path(journalFile)); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil || d.journal.Stage != moving {
-		return err == nil, err
+	if d.journal, found, err = journalFormat.Find(d.Folder.Path(journalFile)); !found || d.journal.Stage != moving {
+		return found, err
 	}
 	move, err := pivot.Progress(d.Folder.Path(moveFolder))
 	if err != nil || move.Begun {

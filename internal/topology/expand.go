@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -118,18 +117,4 @@ func collect(desired *scope.ClusterState) (Expansion, error) {
 		obj.SetOwnerReferences(nil)
 	}
 	return expansion, nil
-}
-
-// HeldBack reports whether an annotation keeps a node group at its version while the control plane is upgraded.
-func HeldBack(cluster *clusterv1.Cluster, group string) bool {
-	groups := cluster.Spec.Topology.Workers.MachineDeployments
-	position := slices.IndexFunc(groups, func(g clusterv1.MachineDeploymentTopology) bool { return g.Name == group })
-	for i, g := range groups[:position+1] {
-		_, deferred := g.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
-		_, holdsTheRest := g.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		if holdsTheRest || (deferred && i == position) {
-			return true
-		}
-	}
-	return false
 }

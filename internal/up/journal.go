@@ -1,10 +1,6 @@
 package up
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/omnebula/omnebula/internal/kube"
@@ -43,11 +39,7 @@ type existingSeed struct {
 }
 
 func readJournal(folder statedir.Folder) (j journal, found bool, err error) {
-	j, err = journalFormat.Read(folder.Path(journalFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return journal{}, false, nil
-	}
-	return j, err == nil, err
+	return journalFormat.Find(folder.Path(journalFile))
 }
 
 // Started reports whether a run has left anything in the folder.
@@ -77,12 +69,7 @@ func Kubeconfig(folder statedir.Folder) string { return folder.Path(kubeconfigFi
 // Forget removes what Run keeps about a cluster that is gone.
 func Forget(folder statedir.Folder) error {
 	// The journal goes last, so that a kill leaves nothing that a new cluster would take for its own.
-	for _, name := range []string{kubeconfigFile, moveFolder, journalFile} {
-		if err := os.RemoveAll(folder.Path(name)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return folder.Remove(kubeconfigFile, moveFolder, journalFile)
 }
 
 func (w *workflow) save() error { return journalFormat.Write(w.Folder.Path(journalFile), w.journal) }

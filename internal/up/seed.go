@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -69,8 +68,7 @@ func (w *workflow) connectExisting(ctx context.Context) (err error) {
 
 // pinned spells a target out, so that it means the same in another folder, or after `kubectl config use-context`.
 func pinned(target kube.Target) (kube.Target, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = target.Kubeconfig, nil
+	rules := target.LoadingRules()
 	config, err := rules.Load()
 	if err != nil {
 		return target, err

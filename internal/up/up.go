@@ -58,7 +58,7 @@ type Result struct {
 
 // Run takes the cluster from wherever it is to the end.
 func Run(ctx context.Context, options Options, reporter Reporter) (Result, error) {
-	ctx, cancel := options.bound(ctx)
+	ctx, cancel := options.Bound(ctx)
 	defer cancel()
 	w, err := open(options, reporter)
 	if err != nil {
@@ -128,7 +128,7 @@ func Finish(ctx context.Context, options Options, reporter Reporter) (Result, er
 
 // Abort removes what Run has made. It returns nil only if nothing of that is left.
 func Abort(ctx context.Context, options Options, reporter Reporter) error {
-	ctx, cancel := options.bound(ctx)
+	ctx, cancel := options.Bound(ctx)
 	defer cancel()
 	w, phases, err := openAbort(options, reporter)
 	if err != nil {
@@ -159,7 +159,8 @@ func openAbort(options Options, reporter Reporter) (*workflow, []Phase, error) {
 	return w, phases, err
 }
 
-func (o Options) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+// Bound limits a context to Timeout, if there is one.
+func (o Options) Bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	if o.Timeout == 0 {
 		return context.WithCancel(ctx)
 	}

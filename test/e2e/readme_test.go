@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/omnebula/omnebula/internal/programs"
-	"github.com/omnebula/omnebula/internal/sandbox"
+	"github.com/omnebula/omnebula/internal/shellword"
 	"github.com/omnebula/omnebula/test/e2e/framework"
 )
 
@@ -71,7 +71,7 @@ func withSandboxValues(script string) string {
 		name := exportLine.FindStringSubmatch(line)[1]
 		value, known := box.Env.Variables[name]
 		Expect(known).To(BeTrue(), "the sandbox has no value for %s", name)
-		return "export " + name + "=" + sandbox.Quote(value)
+		return "export " + name + "=" + shellword.Quote(value)
 	})
 	Expect(script).NotTo(ContainSubstring("example.com"))
 	return script

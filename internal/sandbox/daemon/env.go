@@ -19,6 +19,7 @@ import (
 	"github.com/omnebula/omnebula/internal/sandbox/guest"
 	"github.com/omnebula/omnebula/internal/sandbox/linux"
 	"github.com/omnebula/omnebula/internal/sandbox/opennebula"
+	"github.com/omnebula/omnebula/internal/shellword"
 	"github.com/omnebula/omnebula/internal/statedir"
 )
 
@@ -119,8 +120,8 @@ func (t tools) link(dir, clusterctlConfig string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	script := fmt.Sprintf("#!/bin/sh\nconfig=%s\nexec %s \"$@\"\n", sandbox.Quote(clusterctlConfig),
-		sandbox.Quote(t.clusterctl)+` --config="${CLUSTERCTL_CONFIG:-$config}"`)
+	script := fmt.Sprintf("#!/bin/sh\nconfig=%s\nexec %s \"$@\"\n", shellword.Quote(clusterctlConfig),
+		shellword.Quote(t.clusterctl)+` --config="${CLUSTERCTL_CONFIG:-$config}"`)
 	return errors.Join(
 		os.WriteFile(filepath.Join(dir, "clusterctl"), []byte(script), 0o700),
 		os.Symlink(t.kubernetes.Kubectl, filepath.Join(dir, "kubectl")),

@@ -51,7 +51,9 @@ func install(ctx context.Context, cluster *localcluster.Cluster, m manifests) er
 	var providers []operatorv1.GenericProvider
 	for _, object := range objects {
 		if provider, ok := object.(operatorv1.GenericProvider); ok {
-			providers, objects = append(providers, provider), append(objects, inventoryEntry(provider))
+			kind := clusterctlv1.ProviderType(provider.GetObjectKind().GroupVersionKind().Kind)
+			providers = append(providers, provider)
+			objects = append(objects, release.InventoryEntry(kind, provider.GetNamespace(), provider.ProviderName(), provider.GetSpec().Version))
 		}
 	}
 	manifest, err := release.Manifest(objects)
@@ -74,22 +76,6 @@ func install(ctx context.Context, cluster *localcluster.Cluster, m manifests) er
 		return err
 	}
 	return cluster.WaitForDeployments(ctx)
-}
-
-// inventoryEntry is what `clusterctl init` would record, and the operator does not. Without it, `clusterctl generate`
-// has no default provider, and `clusterctl move` leaves the Secrets of a provider's namespace behind.
-func inventoryEntry(provider operatorv1.GenericProvider) *clusterctlv1.Provider {
-	kind := provider.GetObjectKind().GroupVersionKind().Kind
-	label := clusterctlv1.ManifestLabel(provider.ProviderName(), clusterctlv1.ProviderType(kind))
-	return &clusterctlv1.Provider{
-		TypeMeta: metav1.TypeMeta{APIVersion: clusterctlv1.GroupVersion.String(), Kind: "Provider"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: provider.GetNamespace(), Name: label, Labels: map[string]string{
-			clusterctlv1.ClusterctlLabel:     "",
-			clusterctlv1.ClusterctlCoreLabel: clusterctlv1.ClusterctlCoreLabelInventoryValue,
-			clusterv1.ProviderNameLabel:      label,
-		}},
-		ProviderName: provider.ProviderName(), Type: kind, Version: provider.GetSpec().Version,
-	}
 }
 
 // waitForProviders names the first provider that is not ready when the context ends. Core comes first, as the others wait for it.

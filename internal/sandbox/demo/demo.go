@@ -14,6 +14,7 @@ import (
 
 	"github.com/omnebula/omnebula/internal/release"
 	"github.com/omnebula/omnebula/internal/sandbox"
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 const (
@@ -88,7 +89,7 @@ The sandbox is still up. To go on:
   omnebula sandbox status                                   # see the VMs, and what Omni holds
   kubectl delete cluster %[3]s                               # delete the cluster
   omnebula sandbox down                                     # stop the sandbox
-`, sandbox.Quote(program), sandbox.Quote(string(f)), clusterName)
+`, shellword.Program(program), shellword.Quote(string(f)), clusterName)
 }
 
 // shell runs the sandbox's programs, and echoes each command.
@@ -110,7 +111,7 @@ func (s shell) capture(ctx context.Context, program string, args ...string) ([]b
 func (s shell) run(ctx context.Context, input []byte, output io.Writer, program string, args []string) error {
 	words := []string{program}
 	for _, arg := range args {
-		words = append(words, sandbox.Quote(arg))
+		words = append(words, shellword.Quote(arg))
 	}
 	if _, err := fmt.Fprintf(s.out, "\n$ %s\n", strings.Join(words, " ")); err != nil {
 		return err

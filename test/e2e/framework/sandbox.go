@@ -20,6 +20,7 @@ import (
 
 	"github.com/omnebula/omnebula/internal/programs"
 	"github.com/omnebula/omnebula/internal/sandbox"
+	"github.com/omnebula/omnebula/internal/shellword"
 )
 
 const (
@@ -79,7 +80,7 @@ func StartSandbox(ctx context.Context, options sandbox.Options) *Sandbox {
 
 func stopSandbox(ctx context.Context, folder sandbox.Folder) error {
 	if os.Getenv(KeepVariable) != "" {
-		AddReportEntry("The sandbox is still up", "omnebula sandbox down --dir "+sandbox.Quote(string(folder)))
+		AddReportEntry("The sandbox is still up", "omnebula sandbox down --dir "+shellword.Quote(string(folder)))
 		return nil
 	}
 	if _, err := sandbox.Down(ctx, folder); err != nil {
