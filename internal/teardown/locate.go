@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/kube"
+	"github.com/omnebula/omnebula/internal/phrase"
 	"github.com/omnebula/omnebula/internal/seed"
 )
 
@@ -56,7 +58,9 @@ func (d *Deletion) locate(ctx context.Context) (found sighting, err error) {
 		}
 		sightings = []sighting{inSeed, saved, sightings[0]}
 	}
-	if found, err = choose(sightings); err != nil {
+	if found, err = choose(sightings); errors.Is(err, ErrNotFound) {
+		return found, fmt.Errorf("cluster %s: %w%s", d.Cluster, err, alternatives(ctx, sightings, d.Cluster.Namespace))
+	} else if err != nil {
 		return found, fmt.Errorf("cluster %s: %w", d.Cluster, err)
 	}
 	d.inSeed = found.is(inSeed)
@@ -105,4 +109,23 @@ func choose(sightings []sighting) (sighting, error) {
 	default:
 		return sighting{}, fmt.Errorf("%w with %s", ErrNotFound, strings.Join(asked, " or "))
 	}
+}
+
+// alternatives names the namespace's clusters for the end of a message. It is "" if they cannot be listed.
+func alternatives(ctx context.Context, sightings []sighting, namespace string) string {
+	var names []string
+	for _, s := range sightings {
+		if s.manager == nil {
+			continue
+		}
+		var clusters clusterv1.ClusterList
+		if err := s.manager.List(ctx, &clusters, client.InNamespace(namespace)); err != nil {
+			return ""
+		}
+		for _, cluster := range clusters.Items {
+			names = append(names, cluster.Name)
+		}
+	}
+	slices.Sort(names)
+	return "; " + phrase.Choices(slices.Compact(names))
 }

@@ -80,6 +80,14 @@ func TestDeletionEndsOnlyWithTheLastObjectThatCleansUp(t *testing.T) {
 	r.Expect(r.forgotten).To(BeFalse(), "nothing in the folder led to this cluster")
 }
 
+func TestAMistypedNameIsAnsweredWithTheValidOnes(t *testing.T) {
+	r := newRig(t)
+	r.Cluster.Name = "prdo"
+	r.Expect(Prepare(t.Context(), r.Options)).Error().To(And(MatchError(ErrNotFound), MatchError(HaveSuffix("; choose from prod"))))
+	r.Cluster.Namespace = env.Namespace(t)
+	r.Expect(Prepare(t.Context(), r.Options)).Error().To(MatchError(HaveSuffix("; there are none")))
+}
+
 func TestAddonsAreNamedAndNotAwaited(t *testing.T) {
 	r := newRig(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
