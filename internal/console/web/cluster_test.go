@@ -97,6 +97,7 @@ func TestNodeGroupsAreAddedAndHeldBack(t *testing.T) {
 	lifecycletest.Bring(t, env, namespace, "web", lifecycletest.Running)
 
 	b.Click("Upgrade")
+	b.See("#note-talos", "fixes Talos at")
 	b.Click("gpu")
 	b.See(currentPlan, "v1.35.0")
 	b.Fill("confirmation", "web")

@@ -1,7 +1,7 @@
 // What can be done to a cluster. Each change is a dialog that shows the server's plan first.
 import { call, path, save } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { plural, sentence } from '../lib/format.js';
+import { plural, sentence, sentences } from '../lib/format.js';
 import { openChangeDialog } from '../ui/dialog.js';
 import { asCount, checklistField, countField, property, selectField, textField } from '../ui/fields.js';
 import { toast } from '../ui/toast.js';
@@ -92,11 +92,12 @@ async function upgrade(cluster) {
   const workers = cluster.groups.filter((group) => !isControlPlane(group));
 
   function versionField(change, name, label) {
-    const field = { name, label, ...property(draft, name) };
+    const note = choices[`${name}Note`];
+    const hint = !choices[name].length && sentences(sentence(note ?? 'no newer version is on offer'));
+    const field = { name, label, hint, ...property(draft, name) };
     const stay = cluster[name].wanted ? `Stay on ${cluster[name].wanted}` : 'Stay as it is';
-    if (!cluster.family) return textField(change, { ...field, placeholder: stay, suggestions: choices[name] });
-    const hint = !choices[name].length && 'The profile lists no newer version.';
-    return selectField(change, { ...field, hint, options: [{ value: '', label: stay }, ...choices[name]] });
+    if (!cluster.family || note) return textField(change, { ...field, placeholder: stay, suggestions: choices[name] });
+    return selectField(change, { ...field, options: [{ value: '', label: stay }, ...choices[name]] });
   }
   return {
     title: `Upgrade ${cluster.name}`, icon: 'upgrade', verb: 'Upgrade', done: `Upgrading ${cluster.name}`,
@@ -105,7 +106,7 @@ async function upgrade(cluster) {
       body: { ...draft, hold: [...held].filter((name) => !choices.held.includes(name)), release: choices.held.filter((name) => !held.has(name)) },
     }),
     fields: (change) => [
-      h('div.fields', null, versionField(change, 'kubernetes', 'Kubernetes'), !cluster.family && versionField(change, 'talos', 'Talos')),
+      h('div.fields', null, versionField(change, 'kubernetes', 'Kubernetes'), versionField(change, 'talos', 'Talos')),
       workers.length > 0 && checklistField(change, {
         name: 'hold', label: 'Hold back', value: held, hint: 'A group that is held back keeps its Kubernetes version until you clear its box.',
         options: workers.map(({ name, version }) => ({ value: name, label: [name, h('span.muted.small', null, version)] })),
