@@ -61,28 +61,52 @@ type Template []byte
 
 // Render returns the cluster's template. Equal clusters give equal bytes.
 func Render(cluster Cluster) (Template, error) {
-	head, err := renderCluster(cluster)
+	nodes := sortedNodes(cluster)
+	frame, err := renderFrame(cluster, nodes)
 	if err != nil {
 		return nil, err
 	}
-	nodes := slices.SortedFunc(slices.Values(cluster.Nodes), func(a, b Node) int { return cmp.Compare(a.ID, b.ID) })
-	sets, err := renderSets(cluster, nodes)
-	if err != nil {
-		return nil, err
+	documents := make([][]byte, len(nodes))
+	for i, node := range nodes {
+		if documents[i], err = marshalNode(cluster, node); err != nil {
+			return nil, err
+		}
 	}
+	return frame.with(documents)
+}
+
+func sortedNodes(cluster Cluster) []Node {
+	return slices.SortedFunc(slices.Values(cluster.Nodes), func(a, b Node) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// frame is a template but for the machines' own documents.
+type frame struct {
+	head clusterDocument
+	sets []setDocument
+}
+
+func renderFrame(cluster Cluster, nodes []Node) (f frame, err error) {
+	if f.head, err = renderCluster(cluster); err == nil {
+		f.sets, err = renderSets(cluster, nodes)
+	}
+	return f, err
+}
+
+func (f frame) with(machines [][]byte) (Template, error) {
 	var out writer
-	out.add(head)
-	for _, set := range sets {
+	out.add(f.head)
+	for _, set := range f.sets {
 		out.add(set)
 	}
-	for _, node := range nodes {
-		document, err := renderNode(cluster, node)
-		if err != nil {
-			return nil, fmt.Errorf("OmniConfig of Machine %s: %w", node.Machine, err)
-		}
-		out.add(document)
+	return joinDocuments(append(out.documents, machines...)), out.err
+}
+
+func marshalNode(cluster Cluster, node Node) ([]byte, error) {
+	document, err := renderNode(cluster, node)
+	if err != nil {
+		return nil, fmt.Errorf("OmniConfig of Machine %s: %w", node.Machine, err)
 	}
-	return joinDocuments(out.documents), out.err
+	return yaml.Marshal(document)
 }
 
 // Hash identifies the template.
