@@ -33,13 +33,14 @@ upstream: ## Build only the Cluster API programs, at the versions in go.mod.
 tools: ## Put kube-apiserver, kube-controller-manager and kubectl into bin/.
 	go run ./hack/tools bin
 
-generate: ## Regenerate deepcopy code, CRDs and RBAC roles.
+generate: ## Regenerate deepcopy code, CRDs, RBAC roles and the API reference.
 	go tool controller-gen object paths=./api/...
 	@set -ex; for provider in $(PROVIDERS); do \
 		go tool controller-gen crd paths=./api/$$provider/... output:crd:dir=config/$$provider/crd; \
 		hack/list-crds.sh config/$$provider/crd; \
 		go tool controller-gen rbac:roleName=manager paths=./$$provider/... output:rbac:dir=config/$$provider/rbac; \
 	done
+	go run ./hack/reference config docs/reference
 
 verify: ## Check that generated files and go.mod are current and that the code is formatted.
 	hack/verify.sh

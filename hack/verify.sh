@@ -19,8 +19,8 @@ trap 'rm -rf "$copy"' EXIT
 for entry in *; do
   [[ "$entry" == bin || "$entry" == dist ]] || cp -R "$entry" "$copy/"
 done
-rm -f "$copy"/config/*/crd/*.cluster.x-k8s.io_*.yaml "$copy"/config/*/rbac/role.yaml
+rm -f "$copy"/config/*/crd/*.cluster.x-k8s.io_*.yaml "$copy"/config/*/rbac/role.yaml "$copy"/docs/reference/*
 make --no-print-directory -C "$copy" generate
-for dir in api config; do
+for dir in api config docs/reference; do
   diff -ru "$dir" "$copy/$dir" || fail "Generated files are out of date: run 'make generate', and delete any that it no longer writes."
 done
