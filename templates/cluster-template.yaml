@@ -1,4 +1,4 @@
-# A Talos cluster on OpenNebula VMs, managed by Omni. docs/sandbox.md lists the variables.
+# A Talos cluster on OpenNebula VMs, managed by Omni. docs/cluster-templates.md lists the variables.
 # Free text is in block scalars, where no character has a meaning to YAML.
 # A CA is its own default, which makes it optional, and is in quotes, which lets its base64 be wrapped.
 # An image names no Talos version, so each new machine boots the one that the cluster then runs.

@@ -43,7 +43,7 @@ func checkManagers(ctx context.Context, found Findings, reader client.Reader) {
 		return
 	}
 	for _, manager := range managers {
-		fix := fmt.Sprintf("kubectl -n %s set env deployment/%s POD_UID- (under the operator, use the provider's spec.patches: see docs/doctor.md)",
+		fix := fmt.Sprintf("kubectl -n %s set env deployment/%s POD_UID- (under the operator, use the provider's spec.patches: see docs/self-managed.md)",
 			manager.Namespace, manager.Name)
 		found.Failf(PodUIDCheck, fix, "it manages itself, and Deployment %s has POD_UID: it sends Omni's token straight to the API server, which refuses it", manager)
 	}
