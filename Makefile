@@ -14,7 +14,7 @@ stamp = $(shell go list -m -f '{{.Version}}' $(1) | \
 	sed -E 's|^v([0-9]+)\.([0-9]+).*|-X $(1)/version.gitVersion=& -X $(1)/version.gitMajor=\1 -X $(1)/version.gitMinor=\2|')
 
 .DEFAULT_GOAL := help
-.PHONY: release help build upstream tools generate verify lint vet test test-unit test-e2e test-pods demo clean
+.PHONY: release help build upstream tools generate verify lint vet test test-unit test-e2e test-pods bench demo clean
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -66,6 +66,11 @@ test-pods: build tools ## Run the image as pods under a real kubelet, in namespa
 	go build -ldflags '$(LDFLAGS)' -o bin/pause ./test/pods/pause
 	go test -c -o bin/pods.test ./test/pods
 	$(AS_ROOT) env PATH="$(CURDIR)/bin/node:$$PATH" bin/pods.test -test.v -test.timeout $(TEST_TIMEOUT) -pods
+
+# It needs Linux, and cores that do nothing else.
+bench: build tools ## Time the providers against a floor; BENCH_FLAGS='--sizes=100' runs one size.
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./test/bench
+	bin/bench $$BENCH_FLAGS
 
 demo: build tools ## Start the sandbox and create a cluster in it.
 	OMNEBULA_SANDBOX="$(OMNEBULA_SANDBOX)" bin/omnebula sandbox demo
