@@ -17,6 +17,7 @@ import (
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/addonref"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -135,7 +136,7 @@ func (r *reconciler[O]) deliver(ctx context.Context, obj O, clusters []clusterv1
 
 // save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
 func (r *reconciler[O]) save(ctx context.Context, before, after O) error {
-	return client.IgnoreNotFound(r.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(r.client.Patch(ctx, after, apiobject.LockedTo(before)))
 }
 
 func (r *reconciler[O]) saveStatus(ctx context.Context, before, after O) error {

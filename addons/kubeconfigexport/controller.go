@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -104,5 +105,5 @@ func (r *reconciler) finalize(ctx context.Context, export *addonsv1.KubeconfigEx
 }
 
 func (r *reconciler) patchLocked(ctx context.Context, before, after *addonsv1.KubeconfigExport) error {
-	return client.IgnoreNotFound(r.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(r.client.Patch(ctx, after, apiobject.LockedTo(before)))
 }

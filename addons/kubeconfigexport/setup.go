@@ -69,11 +69,5 @@ func (r *reconciler) exportsNaming(index string) handler.EventHandler {
 }
 
 func exportsWith(ctx context.Context, cache client.Reader, namespace, index, name string) []ctrl.Request {
-	list := &addonsv1.KubeconfigExportList{}
-	err := cache.List(ctx, list, client.InNamespace(namespace), client.MatchingFields{index: name}, client.UnsafeDisableDeepCopy)
-	var requests []ctrl.Request
-	for i := range list.Items {
-		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
-	}
-	return connection.OrLog(ctx, requests, err)
+	return connection.Requests(ctx, cache, &addonsv1.KubeconfigExportList{}, client.InNamespace(namespace), client.MatchingFields{index: name})
 }

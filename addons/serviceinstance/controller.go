@@ -16,6 +16,7 @@ import (
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/addonref"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -141,7 +142,7 @@ func (r *reconciler) amend(ctx context.Context, instance *addonsv1.ServiceInstan
 	if change(changed); equality.Semantic.DeepEqual(instance, changed) {
 		return nil
 	}
-	if err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(instance, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := r.client.Patch(ctx, changed, apiobject.LockedTo(instance)); err != nil {
 		return err
 	}
 	instance.ObjectMeta, instance.Spec = changed.ObjectMeta, changed.Spec

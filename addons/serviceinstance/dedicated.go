@@ -16,6 +16,7 @@ import (
 
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -46,7 +47,7 @@ func (r *reconciler) keepDedicated(ctx context.Context, p *pass, wanted *addonsv
 			r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "ClusterCreated", "Create", "Created Cluster %s", cluster.Name)
 		}
 	case !equality.Semantic.DeepEqual(p.cluster, cluster):
-		err = r.client.Patch(ctx, cluster, lockedTo(p.cluster))
+		err = r.client.Patch(ctx, cluster, apiobject.LockedTo(p.cluster))
 	}
 	if refused(err) {
 		return progress.Waitf(addonsv1.ClusterRefusedReason, "Cluster %s is refused: %v", cluster.Name, err)

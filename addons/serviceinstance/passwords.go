@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 func (p *pass) passwordSecret() client.ObjectKey {
@@ -118,7 +119,7 @@ func (r *reconciler) writeSecret(ctx context.Context, before, after *corev1.Secr
 	case before == nil:
 		err = r.client.Create(ctx, after)
 	case !equality.Semantic.DeepEqual(before, after):
-		err = r.client.Patch(ctx, after, lockedTo(before))
+		err = r.client.Patch(ctx, after, apiobject.LockedTo(before))
 	}
 	if err != nil {
 		return fmt.Errorf("writing Secret %s: %w", after.Name, err)

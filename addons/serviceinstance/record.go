@@ -14,6 +14,7 @@ import (
 
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -90,7 +91,7 @@ func (r *reconciler) save(ctx context.Context, p *pass, record servicerecord.Rec
 	case p.stored == nil:
 		err = r.client.Create(ctx, secret)
 	case !equality.Semantic.DeepEqual(p.stored, secret):
-		err = r.client.Patch(ctx, secret, lockedTo(p.stored))
+		err = r.client.Patch(ctx, secret, apiobject.LockedTo(p.stored))
 	}
 	if err != nil {
 		return fmt.Errorf("storing the instance's record: %w", err)
@@ -128,8 +129,4 @@ func setOwner(obj, owner metav1.Object, apiVersion, kind string) {
 		refs = append(refs, ref)
 	}
 	obj.SetOwnerReferences(refs)
-}
-
-func lockedTo(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }

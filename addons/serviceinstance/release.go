@@ -17,6 +17,7 @@ import (
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/serviceplan"
 )
@@ -103,7 +104,7 @@ func (r *reconciler) writeRelease(ctx context.Context, p *pass, found chartRelea
 	case found.release == nil:
 		err = r.client.Create(ctx, release)
 	case !equality.Semantic.DeepEqual(found.release.Spec, release.Spec):
-		err = r.client.Patch(ctx, release, lockedTo(found.release))
+		err = r.client.Patch(ctx, release, apiobject.LockedTo(found.release))
 	}
 	if apierrors.IsAlreadyExists(err) {
 		return nil, progress.Waitf(addonsv1.ReleaseNotReadyReason, "waiting for chart %s", wanted.Chart.Name)

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/serviceplan"
 )
@@ -93,5 +94,5 @@ func (r *reconciler) saveStatus(ctx context.Context, instance *addonsv1.ServiceI
 	}
 	before := instance.DeepCopy()
 	before.Status = *old
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, instance, lockedTo(before)))
+	return client.IgnoreNotFound(r.client.Status().Patch(ctx, instance, apiobject.LockedTo(before)))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 	"github.com/omnebula/omnebula/internal/addonref"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -96,7 +97,7 @@ func (r *reconciler) changeFinalizer(ctx context.Context, plan *addonsv1.Service
 	if !change(plan, addonsv1.ServicePlanFinalizer) {
 		return nil
 	}
-	return client.IgnoreNotFound(r.client.Patch(ctx, plan, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(r.client.Patch(ctx, plan, apiobject.LockedTo(before)))
 }
 
 func (r *reconciler) saveStatus(ctx context.Context, before, after *addonsv1.ServicePlan) error {

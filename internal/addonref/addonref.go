@@ -30,9 +30,6 @@ func (s Source) String() string { return s.Kind + " " + s.Name }
 // Secret returns the Source of that kind. One without a name is ignored by this package.
 func Secret(name string) Source { return Source{Kind: SecretKind, Name: name} }
 
-// ConfigMap is like Secret.
-func ConfigMap(name string) Source { return Source{Kind: ConfigMapKind, Name: name} }
-
 // Watch has a controller reconcile each object of obj's kind when one of its sources changes. It caches only their metadata.
 func Watch[O client.Object](ctx context.Context, mgr ctrl.Manager, b *builder.Builder, obj O, newList func() client.ObjectList, sourcesOf func(O) []Source) error {
 	users := func(kind string) handler.EventHandler {

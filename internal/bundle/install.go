@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/release"
+	"github.com/omnebula/omnebula/internal/yamlnode"
 )
 
 // Installation is the YAML that installs a bundle from a registry, in the order in which it is applied.
@@ -86,7 +87,7 @@ func (b *Bundle) providerObjects(ctx context.Context, item Item, target Target, 
 func imageOverrides(components documents) []operatorv1.ContainerSpec {
 	var overrides []operatorv1.ContainerSpec
 	for _, container := range components.containers() {
-		overrides = append(overrides, operatorv1.ContainerSpec{Name: field(container, "name").Value, ImageURL: &field(container, "image").Value})
+		overrides = append(overrides, operatorv1.ContainerSpec{Name: yamlnode.Field(container, "name").Value, ImageURL: &yamlnode.Field(container, "image").Value})
 	}
 	return overrides
 }
@@ -111,7 +112,7 @@ func (b *Bundle) relocated(ctx context.Context, name string, target Target) ([]b
 	if err != nil {
 		return nil, err
 	}
-	return objects.encode()
+	return yamlnode.Encode(objects)
 }
 
 func (b *Bundle) withImagesIn(target Target, manifest []byte) (documents, error) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/omnebula/omnebula/internal/yamlnode"
 )
 
 // imageFlag matches an argument that names an image, as cert-manager's --acme-http01-solver-image does.
@@ -28,7 +30,7 @@ func parseDocuments(data []byte) (documents, error) {
 		}
 		switch object := document.Content[0]; {
 		case object.Tag == "!!null":
-		case field(object, "kind").Value == "":
+		case yamlnode.Field(object, "kind").Value == "":
 			return nil, fmt.Errorf("line %d does not start a Kubernetes object", object.Line)
 		default:
 			all = append(all, object)
@@ -40,23 +42,13 @@ func parseDocuments(data []byte) (documents, error) {
 	return all, nil
 }
 
-// field returns an empty node for a key that is absent.
-func field(mapping *yaml.Node, key string) *yaml.Node {
-	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == key {
-			return mapping.Content[i+1]
-		}
-	}
-	return &yaml.Node{}
-}
-
 // podSpecs finds the Pods' specifications, whichever kinds hold them.
 func podSpecs(nodes []*yaml.Node) []*yaml.Node {
 	var specs []*yaml.Node
 	for _, node := range nodes {
-		if field(node, "containers").Kind == yaml.SequenceNode {
+		if yamlnode.Field(node, "containers").Kind == yaml.SequenceNode {
 			specs = append(specs, node)
-		} else if field(node, "kind").Value != "CustomResourceDefinition" {
+		} else if yamlnode.Field(node, "kind").Value != "CustomResourceDefinition" {
 			specs = append(specs, podSpecs(node.Content)...)
 		}
 	}
@@ -66,7 +58,7 @@ func podSpecs(nodes []*yaml.Node) []*yaml.Node {
 func (d documents) containers() []*yaml.Node {
 	var all []*yaml.Node
 	for _, spec := range podSpecs(d) {
-		all = slices.Concat(all, field(spec, "initContainers").Content, field(spec, "containers").Content)
+		all = slices.Concat(all, yamlnode.Field(spec, "initContainers").Content, yamlnode.Field(spec, "containers").Content)
 	}
 	return all
 }
@@ -74,10 +66,10 @@ func (d documents) containers() []*yaml.Node {
 // replaceImages passes every image's name through replace.
 func (d documents) replaceImages(replace func(string) string) {
 	for _, container := range d.containers() {
-		if image := field(container, "image"); image.Value != "" {
+		if image := yamlnode.Field(container, "image"); image.Value != "" {
 			image.Value = replace(image.Value)
 		}
-		for _, arg := range field(container, "args").Content {
+		for _, arg := range yamlnode.Field(container, "args").Content {
 			if match := imageFlag.FindStringSubmatch(arg.Value); match != nil {
 				arg.Value = match[1] + replace(match[2])
 			}
@@ -92,17 +84,4 @@ func (d documents) images() []string {
 		return image
 	})
 	return images
-}
-
-func (d documents) encode() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	for _, object := range d {
-		if err := encoder.Encode(object); err != nil {
-			return nil, err
-		}
-	}
-	err := encoder.Close()
-	return out.Bytes(), err
 }

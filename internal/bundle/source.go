@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/omnebula/omnebula/internal/release"
+	"github.com/omnebula/omnebula/internal/yamlnode"
 )
 
 // Sources are a bundle's manifests and providers, with the images that they named when they were packed.
@@ -60,7 +61,7 @@ func ReplaceImages(manifest []byte, replace func(string) string) ([]byte, error)
 		return nil, err
 	}
 	objects.replaceImages(replace)
-	return objects.encode()
+	return yamlnode.Encode(objects)
 }
 
 // Image returns the name that an image has in its mirror, or its own if it has none.

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/omnebula/omnebula/internal/yamlnode"
 )
 
 const (
@@ -17,14 +19,14 @@ const (
 
 // trusting makes the operator trust a CA besides its image's own. It pulls providers itself, and has no setting for that.
 func trusting(operator documents, ca string) (documents, error) {
-	i := slices.IndexFunc(operator, func(object *yaml.Node) bool { return field(object, "kind").Value == "Deployment" })
+	i := slices.IndexFunc(operator, func(object *yaml.Node) bool { return yamlnode.Field(object, "kind").Value == "Deployment" })
 	if i < 0 || len(operator[i:i+1].containers()) == 0 {
 		return nil, errors.New("it has no Deployment")
 	}
 	deployment := operator[i : i+1]
 	configMap, err := toNode(corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: metav1.ObjectMeta{Name: caName, Namespace: field(field(operator[i], "metadata"), "namespace").Value},
+		ObjectMeta: metav1.ObjectMeta{Name: caName, Namespace: yamlnode.Field(yamlnode.Field(operator[i], "metadata"), "namespace").Value},
 		Data:       map[string]string{"ca.crt": ca},
 	})
 	source := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: caName}}
@@ -43,7 +45,7 @@ func appendTo[T any](mapping *yaml.Node, key string, item T) error {
 	if err != nil {
 		return err
 	}
-	list := field(mapping, key)
+	list := yamlnode.Field(mapping, key)
 	if list.IsZero() {
 		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, list)
 	}

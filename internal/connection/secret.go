@@ -2,17 +2,15 @@ package connection
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -60,27 +58,12 @@ func (p *Pool[S]) protectSecret(ctx context.Context, req ctrl.Request) (ctrl.Res
 }
 
 func (p *Pool[S]) connectionsUsing(ctx context.Context, reader client.Reader, secret client.ObjectKey) ([]ctrl.Request, error) {
-	return matching(ctx, reader, p.kind.NewList(), secret.Namespace, func(conn Object) bool {
+	return matching(ctx, reader, p.kind.NewList(), func(conn Object) bool {
 		return slices.Contains(SecretsOf(conn), secret)
-	})
-}
-
-// matching lists a namespace and returns the objects that keep accepts.
-func matching[T client.Object](ctx context.Context, reader client.Reader, list client.ObjectList, namespace string, keep func(T) bool) ([]ctrl.Request, error) {
-	if err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("listing in namespace %s: %w", namespace, err)
-	}
-	var requests []ctrl.Request
-	err := meta.EachListItem(list, func(item runtime.Object) error {
-		if obj, ok := item.(T); ok && keep(obj) {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
-		}
-		return nil
-	})
-	return requests, err
+	}, client.InNamespace(secret.Namespace))
 }
 
 // patchLocked fails on a stale object, since a merge patch replaces the list of finalizers whole.
 func patchLocked(ctx context.Context, c client.Client, before, after client.Object) error {
-	return client.IgnoreNotFound(c.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(c.Patch(ctx, after, apiobject.LockedTo(before)))
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,34 +25,6 @@ func (p *Pool[S]) Source(toRequests MapFunc) source.Source {
 		})
 		return nil
 	})
-}
-
-// Requests returns a request for each object in a cache that the options pick, for an event handler.
-func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, options ...client.ListOption) []ctrl.Request {
-	var requests []ctrl.Request
-	err := cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
-			return nil
-		})
-	}
-	return OrLog(ctx, requests, err)
-}
-
-// Users returns the objects of a list's kind that name the connection.
-func Users(ctx context.Context, reader client.Reader, list client.ObjectList, connection client.ObjectKey) ([]ctrl.Request, error) {
-	return matching(ctx, reader, list, connection.Namespace, func(user User) bool {
-		return user.ConnectionName() == connection.Name
-	})
-}
-
-// OrLog is for map functions, which cannot return an error.
-func OrLog(ctx context.Context, requests []ctrl.Request, err error) []ctrl.Request {
-	if err != nil && ctx.Err() == nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Could not find the objects that an event concerns")
-	}
-	return requests
 }
 
 type subscribers struct {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/kube"
 )
 
@@ -114,5 +115,5 @@ func (c cluster) patchProvider(ctx context.Context, known installed, deployment 
 	}
 	before, _ := known.object.DeepCopyObject().(client.Object)
 	known.object.SetSpec(provider.Spec)
-	return c.Patch(ctx, known.object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return c.Patch(ctx, known.object, apiobject.LockedTo(before))
 }

@@ -10,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // copyOf returns what the target should get. Its UID and its owners' are still the source's.
@@ -87,7 +89,7 @@ func lacks(path string, want, got any) string {
 // outdated says whether an earlier attempt left copies that no longer match the source.
 func (s *situation) outdated(copies objects) bool {
 	for k, arrival := range s.arrivals() {
-		if copies[k] == nil || markOf(copies[k]).Digest != markOf(arrival).Digest || isDeleting(arrival) || isFenced(arrival) {
+		if copies[k] == nil || markOf(copies[k]).Digest != markOf(arrival).Digest || apiobject.IsDeleting(arrival) || isFenced(arrival) {
 			return true
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // erase deletes objects as clusterctl's move does, with no effect on what they stand for.
@@ -45,7 +47,7 @@ func (s *side) erase(ctx context.Context, all, doomed objects) error {
 
 // remove drops the finalizers last, because core puts its own back on anything that is not being deleted.
 func (s *side) remove(ctx context.Context, o object) error {
-	if !isDeleting(o) {
+	if !apiobject.IsDeleting(o) {
 		if err := s.Delete(ctx, o, client.Preconditions{UID: new(o.GetUID())}); err != nil {
 			return err
 		}

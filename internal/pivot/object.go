@@ -92,8 +92,6 @@ func (s objects) owners(o object) []object {
 
 func isCluster(o object) bool { return kindOf(o) == clusterKind }
 
-func isDeleting(o object) bool { return o.GetDeletionTimestamp() != nil }
-
 // canBeShared says whether two management clusters may each have a copy of something that a Cluster owns.
 func canBeShared(o object) bool {
 	return slices.Contains([]schema.GroupKind{secretKind, configMapKind, imageKind}, kindOf(o)) || strings.HasSuffix(o.GetKind(), clusterv1.TemplateSuffix) ||

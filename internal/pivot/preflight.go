@@ -14,6 +14,7 @@ import (
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 
 	"github.com/omnebula/omnebula/internal/addonuse"
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // Report is what a preflight found.
@@ -88,7 +89,7 @@ func (s *situation) judge(p plan, options Options) Report {
 		switch cluster := s.source[s.clusterKey(name)]; {
 		case cluster == nil:
 			r.block("there is no Cluster %s in namespace %s of the source", name, s.namespace)
-		case isDeleting(cluster):
+		case apiobject.IsDeleting(cluster):
 			r.block("Cluster %s is being deleted", name)
 		case hasAnnotation(cluster, clusterv1.PausedAnnotation) || (flag(cluster, "spec", "paused") && markOf(cluster).Move == ""):
 			r.block("Cluster %s is paused, and another management cluster may have it; if none has, unpause it", name)
@@ -100,7 +101,7 @@ func (s *situation) judge(p plan, options Options) Report {
 		} else {
 			r.Shared = append(r.Shared, keyOf(o).String())
 		}
-		if isDeleting(o) {
+		if apiobject.IsDeleting(o) {
 			r.Waits = append(r.Waits, fmt.Sprintf("the deletion of %s to end", keyOf(o)))
 		} else if wait := options.awaited(o); wait != "" {
 			r.Waits = append(r.Waits, wait)
@@ -167,7 +168,7 @@ func (s *situation) judgeName(r *Report, p plan, o object) {
 		unstructured.RemoveNestedField(want, "spec", "ownerID")
 	}
 	switch path := lacks("", want, content(existing)); {
-	case hasAnnotation(existing, markAnnotation) || isFenced(existing) || isDeleting(existing):
+	case hasAnnotation(existing, markAnnotation) || isFenced(existing) || apiobject.IsDeleting(existing):
 		r.block("the target has a %s that is being deleted, or is part of another move", keyOf(o))
 	case p.members.has(o) && !canBeShared(o):
 		r.block("the target already has a %s", keyOf(o))

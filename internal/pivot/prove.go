@@ -7,6 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // reconciles returns nil once the controllers have rebuilt the status, none of which is copied. A Machine has a Node
@@ -37,7 +39,7 @@ func (s *side) reconciles(ctx context.Context, options Options, names []string) 
 	}
 	for _, o := range found.sorted() {
 		ours := slices.Contains(names, text(o, "spec", "clusterName")) || (isCluster(o) && slices.Contains(names, o.GetName()))
-		if wait := options.awaited(o); wait != "" && ours && !isDeleting(o) && !hasAnnotation(o, clusterv1.PausedAnnotation) {
+		if wait := options.awaited(o); wait != "" && ours && !apiobject.IsDeleting(o) && !hasAnnotation(o, clusterv1.PausedAnnotation) {
 			waits = append(waits, wait)
 		}
 	}

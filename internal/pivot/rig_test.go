@@ -29,6 +29,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/addonuse"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/kube"
 	"github.com/omnebula/omnebula/internal/localcluster"
 	"github.com/omnebula/omnebula/internal/testenv"
@@ -189,7 +190,7 @@ func (r *rig) reconcile(s *side, all objects) {
 
 // check states what must hold wherever a move is killed.
 func (r *rig) check(source, target objects) {
-	whole := func(o object) bool { return o != nil && !isDeleting(o) && !isFenced(o) }
+	whole := func(o object) bool { return o != nil && !apiobject.IsDeleting(o) && !isFenced(o) }
 	active := func(o object) bool { return o != nil && !flag(o, "spec", "paused") }
 	for k := range r.made {
 		if !whole(source[k]) && !whole(target[k]) {
@@ -205,7 +206,7 @@ func (r *rig) check(source, target objects) {
 	}
 	for _, all := range []objects{source, target} {
 		for k, o := range all {
-			if isDeleting(o) && !isFenced(o) {
+			if apiobject.IsDeleting(o) && !isFenced(o) {
 				r.t.Errorf("after write %d, %s is being deleted for real", r.writes, k)
 			}
 			// The image is left to the garbage collector on purpose.
@@ -297,7 +298,7 @@ func (r *rig) expectAsMade(s *side, names ...string) {
 		}
 		return map[string]any{
 			"content": content(o), "labels": o.GetLabels(), "annotations": o.GetAnnotations(), "finalizers": o.GetFinalizers(),
-			"owners": sorted(owners), "managers": managers, "deleting": isDeleting(o),
+			"owners": sorted(owners), "managers": managers, "deleting": apiobject.IsDeleting(o),
 		}
 	}
 	got, want, all := map[string]any{}, map[string]any{}, r.read(s)

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/kube"
 )
 
@@ -148,7 +149,7 @@ func (s *side) edit(ctx context.Context, o object, change func(object)) error {
 	if change(o); equality.Semantic.DeepEqual(before, o) {
 		return nil
 	}
-	if err := s.Patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := s.Patch(ctx, o, apiobject.LockedTo(before)); err != nil {
 		if apierrors.IsNotFound(err) {
 			return errAgain
 		}

@@ -1,14 +1,14 @@
 package progress
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/omnebula/omnebula/internal/phrase"
 )
 
 const (
@@ -33,18 +33,7 @@ func Report(obj conditions.Setter, conditionType, doneReason string, outcome err
 }
 
 // Shorten cuts a message, which may quote a back end, to a length fit for a condition.
-func Shorten(message string) string {
-	if len(message) <= maxMessageBytes {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessageBytes], "") + "..."
-}
+func Shorten(message string) string { return phrase.Shorten(message, maxMessageBytes) }
 
 // List joins names for a message: sorted, so that the message holds still, and cut after the first few.
-func List(names []string) string {
-	sorted := slices.Sorted(slices.Values(names))
-	if len(sorted) <= maxListed {
-		return strings.Join(sorted, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:maxListed], ", "), len(sorted)-maxListed)
-}
+func List(names []string) string { return phrase.List(slices.Sorted(slices.Values(names)), maxListed) }

@@ -198,13 +198,3 @@ func (j Judge) judgeStray(target Target) Verdict {
 	}
 	return v
 }
-
-// Going returns the targets that are not spared.
-func Going(verdicts []Verdict) (targets []Target) {
-	for _, v := range verdicts {
-		if v.Spared == "" {
-			targets = append(targets, v.Target)
-		}
-	}
-	return targets
-}

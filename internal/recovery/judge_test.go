@@ -114,14 +114,14 @@ func TestWhichStraysGo(t *testing.T) {
 	)).Observation, rt.Born)
 	request := judge.Candidates()
 	_, verdicts := judge.Decide(request)
-	g.Expect(Going(verdicts)).To(Equal([]Target{{Name: "off"}, {Name: "first"}}))
+	g.Expect(going(verdicts)).To(Equal([]Target{{Name: "off"}, {Name: "first"}}))
 
 	request.Strays = append(request.Strays, Target{Name: "another cluster's"}, Target{Name: "off"})
 	for i := range request.Strays {
 		request.Strays[i].Named = true
 	}
 	_, verdicts = judge.Decide(request)
-	g.Expect(Going(verdicts)).To(HaveExactElements(HaveField("Name", "off"), HaveField("Name", "on"), HaveField("Name", "first")))
+	g.Expect(going(verdicts)).To(HaveExactElements(HaveField("Name", "off"), HaveField("Name", "on"), HaveField("Name", "first")))
 }
 
 // Whatever the cluster looks like and whatever the request claims.
@@ -152,7 +152,7 @@ func TestNoRequestDestroysWhatWorks(t *testing.T) {
 		}
 		verdicts, _ := NewJudge(c.Observation, rt.Born.Add(time.Duration(random.IntN(10))*time.Minute)).Decide(request)
 		members := 0
-		for _, target := range Going(verdicts) {
+		for _, target := range going(verdicts) {
 			destroyed++
 			reason := infrastructure[target.Name]
 			lost := reason == "VMFailed" || reason == "VMGone" || reason == "HostLost"
@@ -188,4 +188,14 @@ func TestRequestHoldsForOneClusterOnly(t *testing.T) {
 		cluster.Annotations[controlplanev1.RecoverAnnotation] = value
 		g.Expect(RequestOf(cluster)).Error().To(MatchError(ContainSubstring(refusal)))
 	}
+}
+
+// going returns the targets that are not spared.
+func going(verdicts []Verdict) (targets []Target) {
+	for _, v := range verdicts {
+		if v.Spared == "" {
+			targets = append(targets, v.Target)
+		}
+	}
+	return targets
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/omnebula/omnebula/internal/manifest"
 	"github.com/omnebula/omnebula/internal/offline"
+	"github.com/omnebula/omnebula/internal/yamlnode"
 )
 
 // Files is the content of a cluster's two files.
@@ -69,11 +70,11 @@ func (f *Flavor) fill(values map[string]string, namespace string) (Files, error)
 		}
 		object := document.Content[0]
 		restoreText(object, restore)
-		if metadata := field(object, "metadata"); namespace != "" {
+		if metadata := yamlnode.Field(object, "metadata"); namespace != "" {
 			metadata.Content = slices.Insert(metadata.Content, 2, &yaml.Node{Kind: yaml.ScalarNode, Value: "namespace"},
 				&yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: namespace})
 		}
-		if field(object, "kind").Value == "Secret" {
+		if yamlnode.Field(object, "kind").Value == "Secret" {
 			secrets = append(secrets, &document)
 		} else {
 			others = append(others, &document)
@@ -134,24 +135,7 @@ func restoreText(node *yaml.Node, restore *strings.Replacer) {
 	}
 }
 
-func field(mapping *yaml.Node, name string) *yaml.Node {
-	for i := 0; i+1 < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i+1]
-		}
-	}
-	return &yaml.Node{}
-}
-
 func encode(header string, documents []*yaml.Node) ([]byte, error) {
-	out := bytes.NewBufferString(header)
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	for _, document := range documents {
-		if err := encoder.Encode(document); err != nil {
-			return nil, err
-		}
-	}
-	err := encoder.Close()
-	return out.Bytes(), err
+	data, err := yamlnode.Encode(documents)
+	return append([]byte(header), data...), err
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -72,7 +73,7 @@ func (r *reconciler) storeAttempt(ctx context.Context, request *infrav1.OpenCHAM
 func (r *reconciler) storeCycles(ctx context.Context, request *infrav1.OpenCHAMIRemediation, times []metav1.Time) (*infrav1.OpenCHAMIRemediation, error) {
 	stored := request.DeepCopy()
 	stored.Spec.CycledAt = times
-	if err := r.patchLocked(ctx, request, stored); err != nil {
+	if err := r.client.Patch(ctx, stored, apiobject.LockedTo(request)); err != nil {
 		return nil, fmt.Errorf("storing the power cycle: %w", err)
 	}
 	return stored, nil
@@ -88,7 +89,7 @@ func (r *reconciler) replace(ctx context.Context, machine *clusterv1.Machine) er
 		annotated := machine.DeepCopy()
 		if onOpenCHAMI(machine) && !metav1.HasAnnotation(machine.ObjectMeta, infrav1.AbandonWipeAnnotation) {
 			metav1.SetMetaDataAnnotation(&annotated.ObjectMeta, infrav1.AbandonWipeAnnotation, "true")
-			if err := r.patchLocked(ctx, machine, annotated); err != nil {
+			if err := r.client.Patch(ctx, annotated, apiobject.LockedTo(machine)); err != nil {
 				return fmt.Errorf("annotating Machine %s: %w", machine.Name, err)
 			}
 		}
@@ -102,15 +103,11 @@ func (r *reconciler) replace(ctx context.Context, machine *clusterv1.Machine) er
 			Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse,
 			Reason: clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, Message: "Waiting for remediation",
 		})
-		if err := r.client.Status().Patch(ctx, asked, client.MergeFromWithOptions(annotated, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := r.client.Status().Patch(ctx, asked, apiobject.LockedTo(annotated)); err != nil {
 			return fmt.Errorf("asking for Machine %s to be replaced: %w", machine.Name, err)
 		}
 	}
 	return progress.Waitf(infrav1.ReplacingReason, "the Machine is left to its owner to replace; its OwnerRemediated condition says more")
-}
-
-func (r *reconciler) patchLocked(ctx context.Context, before, after client.Object) error {
-	return r.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
 func recovering(request *infrav1.OpenCHAMIRemediation, until time.Time) error {

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	ggcr "github.com/google/go-containerregistry/pkg/registry"
+
+	"github.com/omnebula/omnebula/internal/sandbox/privateca"
 )
 
 // Registry serves on loopback over TLS, with a private CA. Anyone may pull and push, and nothing is kept on disk.
@@ -46,7 +48,7 @@ func Start(images ...string) (*Registry, error) {
 	}
 	r.images = slices.Sorted(maps.Keys(repositories))
 
-	ca, certificate, err := newCertificate()
+	authority, err := privateca.New("registry", net.IPv4(127, 0, 0, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +56,10 @@ func Start(images ...string) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.address, r.ca = listener.Addr().String(), ca
+	r.address, r.ca = listener.Addr().String(), authority.PEM()
 	r.server = &http.Server{
 		Handler: http.HandlerFunc(r.serve), ReadHeaderTimeout: time.Minute, ErrorLog: quiet,
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12},
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{authority.Serving}, MinVersion: tls.VersionTLS12},
 	}
 	go func() { _ = r.server.ServeTLS(listener, "", "") }() // Ends with Close.
 	return r, nil
