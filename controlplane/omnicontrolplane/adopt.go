@@ -74,14 +74,14 @@ func (r *reconciler) adopt(ctx context.Context, p *pass, session *omni.Session) 
 	return syncing()
 }
 
-// keepAdoptionDeletable sees to it that a deletion resumes the workers, whatever the policy and the state of
-// Omni: core deletes no paused MachineDeployment. That takes a finalizer before there is an owner ID.
-func (r *reconciler) keepAdoptionDeletable(ctx context.Context, p *pass) error {
-	switch {
-	case p.controlPlane.Spec.Adopt == nil:
-		return nil
-	case isDeleting(p.controlPlane) || isDeleting(p.cluster):
+// keepDeletable puts back a finalizer that was removed, whatever the state of Omni. It also sees to it that a deletion
+// resumes adopted workers, as core deletes no paused MachineDeployment. That takes a finalizer before there is an owner ID.
+func (r *reconciler) keepDeletable(ctx context.Context, p *pass) error {
+	switch spec := p.controlPlane.Spec; {
+	case spec.Adopt != nil && (isDeleting(p.controlPlane) || isDeleting(p.cluster)):
 		return r.resumeWorkers(ctx, p)
+	case isDeleting(p.controlPlane) || (spec.Adopt == nil && spec.OwnerID == ""):
+		return nil
 	}
 	before := p.controlPlane.DeepCopy()
 	if !controllerutil.AddFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer) {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -30,6 +31,7 @@ type reconciler struct {
 	live       client.Reader
 	secrets    *connection.SecretReader
 	configMaps *connection.ConfigMapReader
+	templates  *external.ObjectTracker
 	events     events.EventRecorder
 	pool       *omni.Pool
 	clock      clock.PassiveClock
@@ -87,7 +89,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if p.objects, err = listObjects(ctx, r.client, controlPlane); err != nil {
 		return ctrl.Result{}, err
 	}
-	if err := r.keepAdoptionDeletable(ctx, p); err != nil {
+	if err := r.keepDeletable(ctx, p); err != nil {
 		return progress.Result(client.IgnoreNotFound(err))
 	}
 	orphaning, err := r.orphaning(ctx, p)

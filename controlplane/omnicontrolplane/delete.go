@@ -43,15 +43,23 @@ func (r *reconciler) deleteCluster(ctx context.Context, p *pass, session *omni.S
 	case failures != nil:
 		return failures
 	case len(machines) > 0:
-		return progress.Waitf(clusterv1.DeletingReason, "waiting for the control-plane Machines to go:\n%s", describeSteps(p.steps))
+		return awaitSteps(p, "waiting for the control-plane Machines "+progress.List(machineNames(machines))+" to go")
 	case p.remote.exists || len(changes) > 0:
-		return progress.Waitf(clusterv1.DeletingReason, "waiting for Omni to delete cluster %s\n%s", p.owner.Cluster, describeSteps(p.steps))
+		return awaitSteps(p, "waiting for Omni to delete cluster "+p.owner.Cluster)
 	}
 	if err := r.awaitLive(ctx, p, isOurConcern); err != nil {
 		return err
 	}
 	controllerutil.RemoveFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer)
 	return nil
+}
+
+// awaitSteps adds what single machines wait for, if any does.
+func awaitSteps(p *pass, message string) error {
+	if steps := describeSteps(p.steps); steps != "" {
+		message += ":\n" + steps
+	}
+	return progress.Waitf(clusterv1.DeletingReason, "%s", message)
 }
 
 // awaitWorkers keeps a control plane that was deleted by itself from taking running workers down with it.

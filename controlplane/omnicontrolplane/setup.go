@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/cluster-api/util/predicates"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -83,7 +84,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 		return err
 	}
 	ofItsCluster := handler.EnqueueRequestsFromMapFunc(r.controlPlaneOfObject)
-	return ctrl.NewControllerManagedBy(mgr).
+	controller, err := ctrl.NewControllerManagedBy(mgr).
 		For(&controlplanev1.OmniControlPlane{}, builder.WithPredicates(r.edits.recorder(), predicates.ResourceHasFilterLabel(mgr.GetScheme(), mgr.GetLogger(), options.WatchFilter))).
 		WithOptions(options.Controller()).
 		Owns(&corev1.Secret{}, builder.OnlyMetadata).
@@ -95,7 +96,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 		WatchesMetadata(&corev1.ConfigMap{}, r.usersOfSource(omnitemplate.ConfigMapKind)).
 		WatchesMetadata(&corev1.Secret{}, r.usersOfSource(omnitemplate.SecretKind)).
 		WatchesRawSource(pool.Source(r.controlPlanesOfSubjects)).
-		Complete(r)
+		Build(r)
+	r.templates = &external.ObjectTracker{Controller: controller, Cache: mgr.GetCache(), Scheme: mgr.GetScheme(), PredicateLogger: new(mgr.GetLogger())}
+	return err
 }
 
 // moreThanHistory drops the updates of a Cluster that only add to its history.

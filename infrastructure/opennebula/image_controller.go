@@ -58,6 +58,9 @@ func (r *imageImporter) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	if err := r.keepForOrphans(ctx, img, clusters); err != nil {
 		return progress.Result(client.IgnoreNotFound(err))
 	}
+	if err := r.keepTies(ctx, img, clusters); err != nil {
+		return progress.Result(client.IgnoreNotFound(err))
+	}
 	undecided := r.reviewKeep(ctx, img, clusters)
 	if progress.IgnoreWait(undecided) != nil {
 		return progress.Result(client.IgnoreNotFound(undecided))
@@ -106,16 +109,6 @@ func (r *imageImporter) clustersOf(ctx context.Context, img *infrav1.OpenNebulaI
 		}
 	}
 	return clusters, nil
-}
-
-func owningClusters(img *infrav1.OpenNebulaImage) []string {
-	var names []string
-	for _, ref := range img.OwnerReferences {
-		if name := ownership.ClusterName(&metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{ref}}); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // memberOf stands for an object of one cluster, where an image may be of several.

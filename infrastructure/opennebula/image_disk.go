@@ -3,7 +3,6 @@ package opennebula
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -61,7 +60,7 @@ func (r *imageImporter) disk(ctx context.Context, session *one.Session, user con
 // order returns the OpenNebulaImage for a source, with the Cluster among its owners.
 func (r *imageImporter) order(ctx context.Context, user connection.User, cluster *clusterv1.Cluster, source infrav1.OpenNebulaImageSource) (*infrav1.OpenNebulaImage, error) {
 	img := &infrav1.OpenNebulaImage{ObjectMeta: metav1.ObjectMeta{
-		Namespace: user.GetNamespace(), Name: identifyImport(source).objectName(user.ConnectionName()),
+		Namespace: user.GetNamespace(), Name: identifyImport(source).objectName(user.ConnectionName(), user.GetLabels()[clusterv1.WatchLabel]),
 	}}
 	err := r.client.Get(ctx, client.ObjectKeyFromObject(img), img)
 	switch {
@@ -73,7 +72,7 @@ func (r *imageImporter) order(ctx context.Context, user connection.User, cluster
 		if err = controllerutil.SetOwnerReference(cluster, img, r.client.Scheme()); err == nil {
 			err = r.client.Create(ctx, img)
 		}
-	case err == nil && !slices.ContainsFunc(img.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == cluster.UID }):
+	case err == nil && !isOwnedBy(img, cluster):
 		before := img.DeepCopy()
 		if err = controllerutil.SetOwnerReference(cluster, img, r.client.Scheme()); err == nil {
 			err = r.client.Patch(ctx, img, lockedPatch(before))

@@ -23,10 +23,10 @@ import (
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
-// Claims matter only before a VM is made and after it is gone. So they are read from the API server and not
-// watched, and the provider starts whether or not their kind is served.
+// Before a VM is made and after it is gone, claims are read from the API server. Nothing watches them from the
+// start, so the provider runs whether or not their kind is served.
 //
-// +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddressclaims,verbs=list;create;patch;delete
+// +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddressclaims,verbs=list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=ipam.cluster.x-k8s.io,resources=ipaddresses,verbs=get
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=opennebulamachines/finalizers,verbs=update
 
@@ -75,7 +75,7 @@ func newClaim(m *infrav1.OpenNebulaMachine, clusterName string, nic int) *ipamv1
 	return &ipamv1.IPAddressClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: m.Namespace, Name: fmt.Sprintf("%s-nic%d", hostname(m.Name), nic), Labels: labels,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(m, infrav1.GroupVersion.WithKind("OpenNebulaMachine"))},
+			OwnerReferences: []metav1.OwnerReference{controllerRefTo(m)},
 			Finalizers:      []string{infrav1.OpenNebulaMachineFinalizer},
 		},
 		Spec: ipamv1.IPAddressClaimSpec{ClusterName: clusterName, PoolRef: ipamv1.IPPoolReference{APIGroup: pool.APIGroup, Kind: pool.Kind, Name: pool.Name}},

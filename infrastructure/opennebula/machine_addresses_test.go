@@ -165,3 +165,19 @@ func TestLeaseFields(t *testing.T) {
 		}
 	}
 }
+
+func TestClaimGetsItsFinalizerAndOwnerBack(t *testing.T) {
+	r := newRig(t)
+	m := r.addMachine("worker", r.withSpec(fromPool))
+	claim := r.awaitClaim(m, "nodes")
+	r.answer(claim, "10.20.0.77")
+	r.awaitReady(m)
+	for _, field := range []string{"ownerReferences", "finalizers"} {
+		r.patch(claim, `{"metadata":{"`+field+`":null}}`)
+		r.Eventually(func() (metav1.ObjectMeta, error) {
+			seen := &ipamv1.IPAddressClaim{ObjectMeta: r.meta(claim.Name)}
+			err := r.refresh(seen)
+			return seen.ObjectMeta, err
+		}).Should(And(HaveField("Finalizers", ConsistOf(infrav1.OpenNebulaMachineFinalizer)), HaveField("OwnerReferences", ConsistOf(controllerRefTo(m)))))
+	}
+}

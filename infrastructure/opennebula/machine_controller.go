@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -23,6 +24,7 @@ type machineReconciler struct {
 	live     client.Reader
 	pool     *sessionPool
 	images   *imageImporter
+	claims   *external.ObjectTracker
 	options  provider.Options
 	timing   Timing
 	memories memories
@@ -68,7 +70,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		}
 	}
 	setMachineStatus(m, owners.machine, found)
-	return progress.Result(found.outcome, found.cleanup, r.saveStatus(ctx, m, stored))
+	return progress.Result(found.outcome, found.cleanup, r.keepClaims(ctx, m), r.saveStatus(ctx, m, stored))
 }
 
 func (r *machineReconciler) ownersOf(ctx context.Context, m *infrav1.OpenNebulaMachine) (owners, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -34,14 +35,16 @@ func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 		return r.machinesMatching(ctx, cluster.GetNamespace(), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.GetName()})
 	}
 	machineToInfrastructure := util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("OpenNebulaMachine"))
-	return ctrl.NewControllerManagedBy(mgr).
+	controller, err := ctrl.NewControllerManagedBy(mgr).
 		For(&infrav1.OpenNebulaMachine{}).
 		WithOptions(r.options.Controller()).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(machineToInfrastructure), builder.WithPredicates(predicate.Or(specOrHooksChanged, nodeJoined))).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(clusterToMachines), builder.WithPredicates(clusterGateChanged)).
 		Watches(&infrav1.OpenNebulaImage{}, r.images.waitingMachines()).
 		WatchesRawSource(r.pool.Source(r.machinesConcerned)).
-		Complete(r)
+		Build(r)
+	r.claims = &external.ObjectTracker{Controller: controller, Cache: mgr.GetCache(), Scheme: mgr.GetScheme(), PredicateLogger: new(mgr.GetLogger())}
+	return err
 }
 
 // machinesConcerned maps the labels of changed VMs to their machines, so a change wakes no others.

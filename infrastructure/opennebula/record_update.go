@@ -29,6 +29,12 @@ func (p *recordPass) update(ctx context.Context) error {
 	if !isDeleting(p.cluster) && p.cluster.Spec.ControlPlaneRef.IsDefined() && o.ControlPlaneSize() == nil {
 		return nil
 	}
+	if p.mem.document != nil && !isDeleting(p.infra) {
+		// The finalizer may have been removed by hand.
+		if err := p.setMayExist(ctx, true); err != nil {
+			return err
+		}
+	}
 	p.concerned = p.mayExist()
 	if err := p.connect(ctx); err != nil {
 		return err

@@ -141,6 +141,7 @@ rules:
   - delete
   - list
   - patch
+  - watch
 - apiGroups:
   - ipam.cluster.x-k8s.io
   resources:
