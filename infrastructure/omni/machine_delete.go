@@ -33,7 +33,7 @@ func (r *machineReconciler) finalize(ctx context.Context, m *infrav1.OmniMachine
 		return err
 	}
 	// Omni itself is asked: the cache may lack a reservation whose reply was lost.
-	marked, err := session.State.List(ctx, omni.KindOf[*omnires.MachineLabels](), state.WithLabelQuery(resource.LabelEqual(omnitemplate.OwnerLabel, markOf(m))))
+	marked, err := session.List(ctx, omni.KindOf[*omnires.MachineLabels](), state.WithLabelQuery(resource.LabelEqual(omnitemplate.OwnerLabel, markOf(m))))
 	if err != nil {
 		return fmt.Errorf("looking for the reserved host in Omni: %s", omni.Words(err))
 	}

@@ -43,7 +43,9 @@ func (s *Session) Verify(ctx context.Context, cluster string, kinds []resource.K
 		}
 		live, err := s.list(ctx, kind, cluster)
 		if err != nil {
-			s.restart(err)
+			if !errors.Is(err, errBusy) {
+				s.restart(err)
+			}
 			return fmt.Errorf("listing %s: %w", kind.Type(), err)
 		}
 		s.CatchUp(ctx, outdated(kind, cached, live))
@@ -52,13 +54,11 @@ func (s *Session) Verify(ctx context.Context, cluster string, kinds []resource.K
 }
 
 func (s *Session) list(ctx context.Context, kind resource.Kind, cluster string) ([]resource.Resource, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	query := state.WithLabelQuery(resource.LabelEqual(omnires.LabelCluster, cluster))
 	if kind.Type() == omnires.ClusterType {
 		query = state.WithIDQuery(resource.IDRegexpMatch(regexp.MustCompile("^" + regexp.QuoteMeta(cluster) + "$")))
 	}
-	list, err := s.State.List(ctx, kind, query)
+	list, err := s.List(ctx, kind, query)
 	return list.Items, err
 }
 

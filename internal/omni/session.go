@@ -8,15 +8,24 @@ import (
 
 	"github.com/cosi-project/runtime/pkg/resource"
 	"github.com/cosi-project/runtime/pkg/safe"
+	"github.com/cosi-project/runtime/pkg/state"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
-const firstReconnect = 250 * time.Millisecond
+const (
+	firstReconnect = 250 * time.Millisecond
+	// concurrentCalls leaves some of a controller's workers to other connections, however slow this Omni is.
+	concurrentCalls = 6
+)
+
+var errBusy = status.Error(codes.ResourceExhausted, "waiting for other calls to Omni to end")
 
 // Session is a client of Omni with a cache that watches keep current. It implements Reader. The cache
 // is replaced only by a complete one, so a broken watch makes it old and never empty.
@@ -30,6 +39,7 @@ type Session struct {
 	watched []resource.Kind
 	notify  connection.Notify
 	stop    context.CancelFunc
+	slots   *connection.Slots
 
 	mu           sync.RWMutex
 	cache        *Cache
@@ -49,12 +59,13 @@ func Open(settings connection.Settings, watched []resource.Kind, notify connecti
 		CA:       settings.CA,
 		watched:  watched,
 		notify:   notify,
+		slots:    connection.NewSlots(concurrentCalls),
 		cache:    &Cache{},
 		down:     progress.Waitf(shared.ConnectingReason, "waiting for Omni's first answer"),
 		changed:  make(chan struct{}),
 	}
 	var err error
-	if s.Client, err = Dial(settings, grpc.WithChainUnaryInterceptor(s.noticeFailure)); err != nil {
+	if s.Client, err = Dial(settings, grpc.WithChainUnaryInterceptor(s.guardUnary)); err != nil {
 		return nil, err
 	}
 	var ctx context.Context
@@ -161,14 +172,34 @@ func (s *Session) restart(cause error) {
 	}
 }
 
-// noticeFailure makes one caller's time-out the last: the others get a Wait at once, and do not tie up
-// workers that clusters on other connections need.
-func (s *Session) noticeFailure(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	err := invoke(ctx, method, req, reply, conn, options...)
+// guarded makes a call in one of the session's slots. One caller's time-out is the last: the others get a Wait at
+// once, and do not tie up workers that clusters on other connections need.
+func (s *Session) guarded(ctx context.Context, call func() error) error {
+	leave, entered := s.slots.Enter(ctx)
+	if !entered {
+		return errBusy
+	}
+	defer leave()
+	err := call()
 	if ctx.Err() == nil && breaksSession(err) {
 		s.restart(err)
 	}
 	return err
+}
+
+func (s *Session) guardUnary(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	return s.guarded(ctx, func() error { return invoke(ctx, method, req, reply, conn, options...) })
+}
+
+// List asks Omni itself. A list is a stream, to which State gives neither a deadline nor a slot.
+func (s *Session) List(ctx context.Context, kind resource.Kind, query state.ListOption) (list resource.List, err error) {
+	err = s.guarded(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		list, err = s.State.List(ctx, kind, query)
+		return err
+	})
+	return list, err
 }
 
 func (s *Session) update(change func()) {

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/omnebula/omnebula/internal/connection"
 )
 
 // bmc is the way to one node's Redfish system. As a RoundTripper it keeps the password at that one host.
@@ -14,7 +16,7 @@ type bmc struct {
 	peer
 	host, system       string
 	username, password string
-	slots              slots
+	slots              *connection.Slots
 }
 
 // String keeps the password out of logs.

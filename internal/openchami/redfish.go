@@ -16,7 +16,7 @@ import (
 // withSystem reads the node's system and hands it to act. It signs in with every request, since a BMC has
 // few sessions and one that a crash leaves behind stays taken.
 func (b *bmc) withSystem(ctx context.Context, act func(*redfish.ComputerSystem) error) error {
-	leave, err := b.slots.enter(ctx, "BMCs")
+	leave, err := enter(ctx, b.slots, "BMCs")
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/omnebula/omnebula/internal/connection"
 )
 
 // service is the REST API of one of OpenCHAMI's services.
@@ -16,7 +18,7 @@ type service struct {
 	base   string
 	tokens tokenSource
 	// slots is nil for the poller, which must not wait behind other calls.
-	slots slots
+	slots *connection.Slots
 }
 
 // call is one request. Its path is already escaped.
@@ -94,7 +96,7 @@ func (s service) change(ctx context.Context, collection, name string, c call) er
 }
 
 func (s service) do(ctx context.Context, c call) ([]byte, error) {
-	leave, err := s.slots.enter(ctx, "OpenCHAMI")
+	leave, err := enter(ctx, s.slots, "OpenCHAMI")
 	if err != nil {
 		return nil, err
 	}

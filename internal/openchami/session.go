@@ -37,7 +37,7 @@ type Session struct {
 	smd, boot, metadata, powerControl service
 	transitions                       transitions
 	bmcTransport                      *http.Transport
-	bmcSlots                          slots
+	bmcSlots                          *connection.Slots
 
 	mu        sync.Mutex
 	inventory *Inventory
@@ -72,7 +72,7 @@ func Read(ctx context.Context, settings Settings) (*Inventory, error) {
 
 func newSession(settings Settings, timing Timing) (*Session, error) {
 	tokens, err := newTokenSource(settings, timing)
-	transport, shares := newTransport(trusting(settings.CA)), make(slots, concurrentCalls)
+	transport, shares := newTransport(trusting(settings.CA)), connection.NewSlots(concurrentCalls)
 	at := func(name, label, field, url, suffix string) service {
 		base, invalid := baseURL(field, url, suffix)
 		err = cmp.Or(err, invalid)
@@ -84,7 +84,7 @@ func newSession(settings Settings, timing Timing) (*Session, error) {
 	s := &Session{
 		settings: settings, timing: timing, wake: make(chan struct{}, 1),
 		smd:          at("SMD", "smd", "spec.endpoint", settings.SMD, "/hsm/v2"),
-		bmcTransport: newBMCTransport(settings), bmcSlots: make(slots, concurrentCalls),
+		bmcTransport: newBMCTransport(settings), bmcSlots: connection.NewSlots(concurrentCalls),
 		trouble: progress.Waitf(shared.ConnectingReason, "waiting for OpenCHAMI's first answer"),
 	}
 	if url := string(settings.Boot.URL); settings.Boot.Service == infrav1.OpenCHAMIBSS {

@@ -105,25 +105,13 @@ func (p peer) networkFailure(err error, connected bool) error {
 	}
 }
 
-const (
-	// concurrentCalls is how many calls a session has under way to its services, and again to its BMCs.
-	concurrentCalls = 6
-	// patience is how long a caller waits for other callers' calls before it is told Busy.
-	patience = time.Second
-)
+// concurrentCalls is how many calls a session has under way to its services, and again to its BMCs.
+const concurrentCalls = 6
 
-// slots keeps a server that hangs from holding more than a few of the manager's workers.
-type slots chan struct{}
-
-func (s slots) enter(ctx context.Context, awaited string) (leave func(), err error) {
-	if s == nil {
-		return func() {}, nil
+func enter(ctx context.Context, slots *connection.Slots, awaited string) (leave func(), err error) {
+	leave, entered := slots.Enter(ctx)
+	if !entered {
+		return nil, failure(Busy, "waiting for other calls to %s to end", awaited)
 	}
-	select {
-	case s <- struct{}{}:
-		return func() { <-s }, nil
-	case <-time.After(patience):
-	case <-ctx.Done():
-	}
-	return nil, failure(Busy, "waiting for other calls to %s to end", awaited)
+	return leave, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -132,7 +133,7 @@ func (s *Session) find(ctx context.Context, c *catalog, pick func([]Object) (Obj
 	select {
 	case result := <-loaded:
 		return search(result.Val.(*listing))
-	case <-time.After(patience):
+	case <-time.After(connection.Patience):
 		return Object{}, errBusy
 	}
 }

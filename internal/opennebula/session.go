@@ -14,8 +14,6 @@ import (
 const (
 	// defaultConcurrentCalls includes the poller's one, and leaves most of oned's 15 connections to others.
 	defaultConcurrentCalls = 5
-	// patience is how long a caller waits for other callers' calls before it is told Busy.
-	patience = time.Second
 )
 
 // Timing holds a session's intervals.
@@ -36,7 +34,7 @@ type Session struct {
 	client *client
 	timing Timing
 	notify connection.Notify
-	slots  chan struct{}
+	slots  *connection.Slots
 	wake   chan struct{}
 	stop   context.CancelFunc
 
@@ -61,7 +59,7 @@ func Open(settings connection.Settings, timing Timing, notify connection.Notify)
 		client:    client,
 		timing:    timing,
 		notify:    notify,
-		slots:     make(chan struct{}, max(cmp.Or(settings.MaxConcurrentCalls, defaultConcurrentCalls)-1, 1)),
+		slots:     connection.NewSlots(max(cmp.Or(settings.MaxConcurrentCalls, defaultConcurrentCalls)-1, 1)),
 		wake:      make(chan struct{}, 1),
 		stop:      stop,
 		images:    catalog{noun: "image", method: "one.imagepool.info", lifetime: ownerLifetime},
@@ -98,14 +96,13 @@ func (s *Session) Installation() (string, error) {
 // limited runs a call in one of the session's slots. An endpoint that hangs thus holds only a few of
 // the manager's workers.
 func (s *Session) limited(ctx context.Context, call func() error) error {
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, connection.Patience)
 	defer cancel()
-	select {
-	case s.slots <- struct{}{}:
-		defer func() { <-s.slots }()
-	case <-waiting.Done():
+	leaveSlot, entered := s.slots.Enter(waiting)
+	if !entered {
 		return errBusy
 	}
+	defer leaveSlot()
 	leave, err := gates.enter(waiting, s.client.route)
 	if err != nil {
 		return err
