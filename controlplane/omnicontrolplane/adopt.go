@@ -14,6 +14,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -42,7 +43,7 @@ func (r *reconciler) adopt(ctx context.Context, p *pass, session *omni.Session) 
 	defer func() {
 		progress.Report(p.controlPlane, controlplanev1.AdoptedCondition, controlplanev1.AdoptedCondition, outcome)
 	}()
-	if isDeleting(p.controlPlane) || isDeleting(p.cluster) {
+	if apiobject.IsDeleting(p.controlPlane) || apiobject.IsDeleting(p.cluster) {
 		return giveUpAdoption(p)
 	}
 	nodes, err := r.adoptedNodes(ctx, p)
@@ -78,21 +79,21 @@ func (r *reconciler) adopt(ctx context.Context, p *pass, session *omni.Session) 
 // resumes adopted workers, as core deletes no paused MachineDeployment. That takes a finalizer before there is an owner ID.
 func (r *reconciler) keepDeletable(ctx context.Context, p *pass) error {
 	switch spec := p.controlPlane.Spec; {
-	case spec.Adopt != nil && (isDeleting(p.controlPlane) || isDeleting(p.cluster)):
+	case spec.Adopt != nil && (apiobject.IsDeleting(p.controlPlane) || apiobject.IsDeleting(p.cluster)):
 		return r.resumeWorkers(ctx, p)
-	case isDeleting(p.controlPlane) || (spec.Adopt == nil && spec.OwnerID == ""):
+	case apiobject.IsDeleting(p.controlPlane) || (spec.Adopt == nil && spec.OwnerID == ""):
 		return nil
 	}
 	before := p.controlPlane.DeepCopy()
 	if !controllerutil.AddFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer) {
 		return nil
 	}
-	return r.client.Patch(ctx, p.controlPlane, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return r.client.Patch(ctx, p.controlPlane, apiobject.LockedTo(before))
 }
 
 // giveUpAdoption lets the objects be deleted. Nothing in Omni is theirs to remove.
 func giveUpAdoption(p *pass) error {
-	if isDeleting(p.controlPlane) {
+	if apiobject.IsDeleting(p.controlPlane) {
 		controllerutil.RemoveFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer)
 	}
 	return progress.Waitf(clusterv1.DeletingReason, "the Cluster is being deleted, so nothing is taken over")

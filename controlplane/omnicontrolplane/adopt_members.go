@@ -16,6 +16,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -60,7 +61,7 @@ func (r *reconciler) adoptedNodes(ctx context.Context, p *pass) ([]omnitemplate.
 // missingFor names an object that a member lacks, or returns "".
 func missingFor(member controlplanev1.AdoptedMember, all objects, machineSets map[string]*clusterv1.MachineSet) string {
 	machine := all.machines[member.Machine]
-	if machine == nil || isDeleting(machine) {
+	if machine == nil || apiobject.IsDeleting(machine) {
 		return "Machine " + member.Machine
 	}
 	switch pool, config := omnitemplate.PoolOfMachine(machine), all.configOf(machine); {
@@ -68,7 +69,7 @@ func missingFor(member controlplanev1.AdoptedMember, all objects, machineSets ma
 		return "MachineDeployment " + pool.Deployment
 	case pool.MachineSet != "" && machineSets[pool.MachineSet] == nil:
 		return "MachineSet " + pool.MachineSet
-	case config == nil || isDeleting(config):
+	case config == nil || apiobject.IsDeleting(config):
 		return "the OmniConfig of Machine " + member.Machine
 	default:
 		return ""
@@ -90,7 +91,7 @@ func (r *reconciler) providerIDOf(ctx context.Context, machine *clusterv1.Machin
 		value, _, _ := unstructured.NestedString(infrastructure.Object, path...)
 		return value
 	}
-	if isDeleting(infrastructure) || !strings.EqualFold(cmp.Or(field("status", "identity", "uuid"), field("spec", "machineID")), id) {
+	if apiobject.IsDeleting(infrastructure) || !strings.EqualFold(cmp.Or(field("status", "identity", "uuid"), field("spec", "machineID")), id) {
 		return "", nil
 	}
 	return field("spec", "providerID"), nil

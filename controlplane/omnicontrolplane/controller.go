@@ -17,6 +17,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/controlplane/membership"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
@@ -173,7 +174,7 @@ func (r *reconciler) claim(ctx context.Context, controlPlane *controlplanev1.Omn
 	if !changed {
 		return nil
 	}
-	if err := r.client.Patch(ctx, controlPlane, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := r.client.Patch(ctx, controlPlane, apiobject.LockedTo(before)); err != nil {
 		*controlPlane = *before
 		return fmt.Errorf("storing the owner ID: %w", err)
 	}

@@ -18,6 +18,7 @@ import (
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/controlplane/membership"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -156,7 +157,7 @@ func (r *reconciler) updateControlPlaneMachine(ctx context.Context, p *pass, mac
 
 // patchLocked treats a conflict as no failure: the newer Machine brings on another pass.
 func (r *reconciler) patchLocked(ctx context.Context, before, after *clusterv1.Machine) error {
-	err := r.client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := r.client.Patch(ctx, after, apiobject.LockedTo(before))
 	if apierrors.IsConflict(err) {
 		return nil
 	}

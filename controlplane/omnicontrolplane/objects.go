@@ -12,6 +12,7 @@ import (
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 )
 
@@ -42,10 +43,7 @@ func listObjects(ctx context.Context, cache client.Reader, controlPlane *control
 	}, nil
 }
 
-func byName[T any, P interface {
-	*T
-	client.Object
-}](items []T) map[string]P {
+func byName[T any, P apiobject.Pointer[T]](items []T) map[string]P {
 	named := make(map[string]P, len(items))
 	for i := range items {
 		item := P(&items[i])

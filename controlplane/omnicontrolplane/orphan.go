@@ -19,6 +19,7 @@ import (
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -28,7 +29,7 @@ import (
 
 // orphaning asks the API server whenever the cache shows anything of the cluster being deleted.
 func (r *reconciler) orphaning(ctx context.Context, p *pass) (bool, error) {
-	if !isDeleting(p.controlPlane) && !isDeleting(p.cluster) && !anyDeleting(p.objects.machines) && !anyDeleting(p.objects.configs) {
+	if !apiobject.IsDeleting(p.controlPlane) && !apiobject.IsDeleting(p.cluster) && !anyDeleting(p.objects.machines) && !anyDeleting(p.objects.configs) {
 		return false, nil
 	}
 	return ownership.Orphaning(ctx, r.live, p.controlPlane)
@@ -37,7 +38,7 @@ func (r *reconciler) orphaning(ctx context.Context, p *pass) (bool, error) {
 // letGo ends the management of a cluster that stays up. It needs no word from Omni.
 func (r *reconciler) letGo(ctx context.Context, p *pass) (outcome error) {
 	defer func() {
-		if isDeleting(p.controlPlane) {
+		if apiobject.IsDeleting(p.controlPlane) {
 			reportDeleting(p.controlPlane, outcome)
 		}
 	}()
@@ -47,14 +48,14 @@ func (r *reconciler) letGo(ctx context.Context, p *pass) (outcome error) {
 	if err := r.releaseOrphans(ctx, p); err != nil {
 		return err
 	}
-	if !isDeleting(p.controlPlane) {
+	if !apiobject.IsDeleting(p.controlPlane) {
 		return progress.Waitf(clusterv1.DeletingReason, "waiting for the control plane to be deleted")
 	}
 	if workers := p.objects.workers(); len(workers) > 0 {
 		return progress.Waitf(clusterv1.DeletingReason, "orphaning: waiting for the worker Machines %s to be deleted first", progress.List(machineNames(workers)))
 	}
 	for _, machine := range p.objects.controlPlaneMachines() {
-		if !isDeleting(machine) {
+		if !apiobject.IsDeleting(machine) {
 			if err := r.deleteMachine(ctx, p, machine); err != nil {
 				return err
 			}
@@ -89,7 +90,7 @@ func (r *reconciler) leaveWord(ctx context.Context, p *pass) error {
 func (r *reconciler) releaseOrphans(ctx context.Context, p *pass) error {
 	var failures error
 	for _, machine := range p.objects.machines {
-		if isDeleting(machine) && !isPaused(machine) && metav1.HasAnnotation(machine.ObjectMeta, controlplanev1.MemberHook) {
+		if apiobject.IsDeleting(machine) && !isPaused(machine) && metav1.HasAnnotation(machine.ObjectMeta, controlplanev1.MemberHook) {
 			failures = errors.Join(failures, r.annotate(ctx, machine, controlplanev1.MemberHook, ""))
 		}
 	}
@@ -140,8 +141,6 @@ func (r *reconciler) refuseForeign(ctx context.Context, p *pass) error {
 		progress.List(foreign))
 }
 
-func isDeleting(obj metav1.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
-
 func anyDeleting[T metav1.Object](objects map[string]T) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(objects)), func(obj T) bool { return isDeleting(obj) })
+	return slices.ContainsFunc(slices.Collect(maps.Values(objects)), func(obj T) bool { return apiobject.IsDeleting(obj) })
 }

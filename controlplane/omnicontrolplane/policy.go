@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -40,7 +41,7 @@ func (r *reconciler) keepDrainHooks(ctx context.Context, p *pass) error {
 	var failures error
 	for _, machine := range p.objects.machines {
 		value := ""
-		if policy.Suspend || (policy.DeletePolicy.Orphan && !isDeleting(machine)) {
+		if policy.Suspend || (policy.DeletePolicy.Orphan && !apiobject.IsDeleting(machine)) {
 			value = controlplanev1.OmniControlPlaneKind
 		}
 		if !isPaused(machine) {

@@ -15,6 +15,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -115,6 +116,6 @@ func (r *reconciler) closeRecovery(ctx context.Context, asked *clusterv1.Cluster
 		if err := history.Noting(words, r.clock.Now()).Store(closed); err != nil {
 			return err
 		}
-		return r.client.Patch(ctx, closed, client.MergeFromWithOptions(cluster, client.MergeFromWithOptimisticLock{}))
+		return r.client.Patch(ctx, closed, apiobject.LockedTo(cluster))
 	}))
 }

@@ -23,6 +23,7 @@ import (
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -88,7 +89,7 @@ func whyNotCreate(p *pass, synced error) string {
 // whyNoSuccessorYet lets core pass over the drain of the only Machine, as it does for good if it sees no other. With a
 // successor that has no Node yet it would drain, and leave a self-managed cluster's controllers nowhere to run.
 func whyNoSuccessorYet(machines []*clusterv1.Machine) string {
-	if len(machines) != 1 || !isDeleting(machines[0]) {
+	if len(machines) != 1 || !apiobject.IsDeleting(machines[0]) {
 		return ""
 	}
 	if deletion := machines[0].Status.Deletion; deletion != nil && !deletion.WaitForPreTerminateHookStartTime.IsZero() {

@@ -161,21 +161,14 @@ func controlPlaneOfCluster(_ context.Context, obj client.Object) []ctrl.Request 
 
 // controlPlaneOfObject does not go through the Cluster, which may be gone while its machines are not.
 func (r *reconciler) controlPlaneOfObject(ctx context.Context, obj client.Object) []ctrl.Request {
-	list := &controlplanev1.OmniControlPlaneList{}
-	err := r.client.List(ctx, list, client.InNamespace(obj.GetNamespace()), client.UnsafeDisableDeepCopy)
-	var requests []ctrl.Request
-	for i := range list.Items {
-		if controlPlane := &list.Items[i]; ownership.ClusterName(controlPlane) == clusterNameOf(obj) {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(controlPlane)})
-		}
-	}
-	return connection.OrLog(ctx, requests, err)
+	return connection.RequestsWhere(ctx, r.client, &controlplanev1.OmniControlPlaneList{}, obj.GetNamespace(), func(controlPlane *controlplanev1.OmniControlPlane) bool {
+		return ownership.ClusterName(controlPlane) == clusterNameOf(obj)
+	})
 }
 
 func (r *reconciler) controlPlanesOfSubjects(ctx context.Context, conn client.ObjectKey, subjects []string) []ctrl.Request {
 	if len(subjects) == 0 {
-		requests, err := connection.Users(ctx, r.client, &controlplanev1.OmniControlPlaneList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &controlplanev1.OmniControlPlaneList{}, conn)
 	}
 	var requests []ctrl.Request
 	var failures error

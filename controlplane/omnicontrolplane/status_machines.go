@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -80,7 +81,7 @@ func reportScaling(p *pass, machines []*clusterv1.Machine, now time.Time) {
 	}
 	old := slices.DeleteFunc(slices.Clone(machines), func(machine *clusterv1.Machine) bool { return outdated(controlPlane, machine, now) == "" })
 	growing := describe(have < want, "Scaling up from %d to %d replicas", have, want)
-	if have == 1 && want == 1 && isDeleting(machines[0]) && !p.members.Ending {
+	if have == 1 && want == 1 && apiobject.IsDeleting(machines[0]) && !p.members.Ending {
 		growing = describe(true, "Replacing %s", machines[0].Name)
 	}
 	reportActivity(controlPlane, clusterv1.ScalingUpCondition, clusterv1.ScalingUpReason, clusterv1.NotScalingUpReason, growing)

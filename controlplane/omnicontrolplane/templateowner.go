@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 )
 
@@ -40,7 +41,7 @@ func (r *reconciler) ownTemplate(ctx context.Context, p *pass) error {
 	if err := controllerutil.SetOwnerReference(p.cluster, template, r.client.Scheme()); err != nil {
 		return err
 	}
-	if err := r.client.Patch(ctx, template, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := r.client.Patch(ctx, template, apiobject.LockedTo(before)); err != nil {
 		return fmt.Errorf("making the Cluster an owner of %s %s: %w", ref.Kind, ref.Name, err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package openchami
 
 import (
+	"context"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -91,4 +92,15 @@ func polled(t *testing.T, settings Settings, timing Timing) (*Session, *notices)
 
 func failWith(kind ErrorKind, text string) types.GomegaMatcher {
 	return And(MatchError(ContainSubstring(text)), WithTransform(KindOf, Equal(kind)))
+}
+
+// readOnce returns the inventory without a poller.
+func readOnce(ctx context.Context, settings Settings) (*Inventory, error) {
+	s, err := newSession(settings, DefaultTiming)
+	if err != nil {
+		return nil, err
+	}
+	defer s.smd.transport.CloseIdleConnections()
+	inventory, err := readInventory(ctx, s.smd, s.bootStore(s.boot))
+	return inventory, s.advised(err)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"sync"
 	"time"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
@@ -31,20 +30,13 @@ type Session struct {
 	settings Settings
 	timing   Timing
 	notify   connection.Notify
-	wake     chan struct{}
+	poller   *connection.Poller[Inventory]
 	stop     context.CancelFunc
 
 	smd, boot, metadata, powerControl service
 	transitions                       transitions
 	bmcTransport                      *http.Transport
 	bmcSlots                          *connection.Slots
-
-	mu        sync.Mutex
-	inventory *Inventory
-	// trouble is why inventory cannot be relied on, or nil.
-	trouble  *progress.Wait
-	polledAt time.Time
-	pause    time.Duration
 }
 
 // Open starts a session and its poller, which notifies with the xnames and group labels that changed.
@@ -59,17 +51,6 @@ func Open(settings Settings, timing Timing, notify connection.Notify) (*Session,
 	return s, nil
 }
 
-// Read returns the inventory once, and writes nothing.
-func Read(ctx context.Context, settings Settings) (*Inventory, error) {
-	s, err := newSession(settings, DefaultTiming)
-	if err != nil {
-		return nil, err
-	}
-	defer s.smd.transport.CloseIdleConnections()
-	inventory, err := readInventory(ctx, s.smd, s.bootStore(s.boot))
-	return inventory, s.advised(err)
-}
-
 func newSession(settings Settings, timing Timing) (*Session, error) {
 	tokens, err := newTokenSource(settings, timing)
 	transport, shares := newTransport(trusting(settings.CA)), connection.NewSlots(concurrentCalls)
@@ -82,10 +63,10 @@ func newSession(settings Settings, timing Timing) (*Session, error) {
 		}
 	}
 	s := &Session{
-		settings: settings, timing: timing, wake: make(chan struct{}, 1),
+		settings: settings, timing: timing,
 		smd:          at("SMD", "smd", "spec.endpoint", settings.SMD, "/hsm/v2"),
 		bmcTransport: newBMCTransport(settings), bmcSlots: connection.NewSlots(concurrentCalls),
-		trouble: progress.Waitf(shared.ConnectingReason, "waiting for OpenCHAMI's first answer"),
+		poller: connection.NewPoller[Inventory](timing.BusyPoll, timing.IdlePoll, progress.Waitf(shared.ConnectingReason, "waiting for OpenCHAMI's first answer")),
 	}
 	if url := string(settings.Boot.URL); settings.Boot.Service == infrav1.OpenCHAMIBSS {
 		s.boot = at("BSS", "bss", "spec.boot.url", url, "/boot/v1")
@@ -118,14 +99,7 @@ func (s *Session) Close() {
 }
 
 // Inventory returns what the latest poll saw, or a progress.Wait if it failed.
-func (s *Session) Inventory() (*Inventory, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.trouble != nil {
-		return nil, s.trouble
-	}
-	return s.inventory, nil
-}
+func (s *Session) Inventory() (*Inventory, error) { return s.poller.Current() }
 
 // Installation is SMD's URL, since SMD has no identity of its own. Every site has the same xnames, so
 // a connection that was pointed elsewhere must not be used unasked.

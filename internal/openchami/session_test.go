@@ -123,7 +123,7 @@ func TestAnAccountThatCannotReleaseIsNotUsed(t *testing.T) {
 func TestReadWritesNothing(t *testing.T) {
 	g := parallel(t)
 	site, settings := simulated(t, 3)
-	g.Expect(Read(t.Context(), settings)).To(HaveField("Nodes", HaveLen(3)))
+	g.Expect(readOnce(t.Context(), settings)).To(HaveField("Nodes", HaveLen(3)))
 	g.Expect(site.Calls().Writes()).To(BeZero())
 }
 

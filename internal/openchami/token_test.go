@@ -16,7 +16,7 @@ func TestStoredTokens(t *testing.T) {
 	site, settings := simulated(t, 1)
 	read := func(token string) error {
 		settings.Token = token
-		_, err := Read(ctx, settings)
+		_, err := readOnce(ctx, settings)
 		return err
 	}
 	g.Expect(read("Bearer " + site.Token())).To(Succeed())
@@ -88,10 +88,10 @@ func TestAStrangersCertificateIsRefused(t *testing.T) {
 	settings.TokenSmith = TokenSmithSettings{URL: site.TokenSmithURL(), Certificate: string(certificate), Key: string(key)}
 	// The server's alert can lose a race with its closing of the connection.
 	g.Eventually(func() error {
-		_, err := Read(t.Context(), settings)
+		_, err := readOnce(t.Context(), settings)
 		return err
 	}).Should(failWith(Unauthenticated, "TokenSmith must trust the client certificate"))
 
 	settings.TokenSmith.Key = "none"
-	g.Expect(Read(t.Context(), settings)).Error().To(MatchError(ContainSubstring("tls.crt and tls.key")))
+	g.Expect(readOnce(t.Context(), settings)).Error().To(MatchError(ContainSubstring("tls.crt and tls.key")))
 }

@@ -54,9 +54,7 @@ func (s *Session) TemplateWithID(ctx context.Context, id int) (Object, error) {
 }
 
 func (s *Session) named(ctx context.Context, c *catalog, name string) (Object, error) {
-	s.mu.Lock()
-	inventory := s.inventory
-	s.mu.Unlock()
+	inventory := s.poller.LastKnown()
 	if inventory == nil {
 		return Object{}, errBusy
 	}

@@ -28,10 +28,9 @@ func (s *Session) SystemDatastoreNamed(ctx context.Context, name string) (Object
 }
 
 func (s *Session) pick(objects []Object, noun, name string) (Object, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.inventory == nil {
+	inventory := s.poller.LastKnown()
+	if inventory == nil {
 		return Object{}, errBusy
 	}
-	return pickByName(objects, noun, name, s.inventory.userID)
+	return pickByName(objects, noun, name, inventory.userID)
 }

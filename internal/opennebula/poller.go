@@ -10,23 +10,11 @@ import (
 
 // PollWithin shortens the present pause between two lists to d, though not below BusyPoll. Whoever
 // still waits after that list asks again, so polling slows down by itself when nothing is in flight.
-func (s *Session) PollWithin(d time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if d = max(d, s.timing.BusyPoll); d >= s.pause || s.trouble != nil {
-		return
-	}
-	s.pause = d
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Session) PollWithin(d time.Duration) { s.poller.Hurry(d) }
 
 func (s *Session) run(ctx context.Context) {
-	var latest *Inventory
-	for s.sleep(ctx) {
-		inventory, err := s.poll(ctx, latest)
+	for s.poller.Sleep(ctx) {
+		inventory, err := s.poll(ctx, s.poller.LastKnown())
 		if ctx.Err() != nil {
 			return
 		}
@@ -34,8 +22,8 @@ func (s *Session) run(ctx context.Context) {
 			s.failed(err)
 			continue
 		}
+		s.poller.Relax()
 		s.succeeded(inventory)
-		latest = inventory
 	}
 }
 
@@ -49,30 +37,8 @@ func (s *Session) poll(ctx context.Context, earlier *Inventory) (*Inventory, err
 	return s.client.list(ctx, earlier)
 }
 
-// sleep waits until the next list is due, and reports whether the session is still open.
-func (s *Session) sleep(ctx context.Context) bool {
-	for {
-		s.mu.Lock()
-		due := s.polledAt.Add(s.pause)
-		s.mu.Unlock()
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(time.Until(due)):
-			return true
-		case <-s.wake:
-		}
-	}
-}
-
 func (s *Session) succeeded(inventory *Inventory) {
-	s.mu.Lock()
-	earlier, recovered := s.inventory, s.trouble != nil
-	s.inventory, s.trouble = inventory, nil
-	s.polledAt, s.pause = time.Now(), s.timing.IdlePoll
-	s.mu.Unlock()
-
-	if recovered || earlier.Installation != inventory.Installation || !earlier.expiry.Equal(inventory.expiry) {
+	if earlier := s.poller.Succeeded(inventory); earlier == nil || earlier.Installation != inventory.Installation || !earlier.expiry.Equal(inventory.expiry) {
 		s.forgetNames()
 		s.notify()
 	} else if labels := changedLabels(earlier, inventory); len(labels) > 0 {
@@ -85,17 +51,7 @@ func (s *Session) failed(err error) {
 	if KindOf(err) == Unauthenticated {
 		trouble = progress.Waitf(shared.AuthenticationFailedReason, "%s", s.client.explainRefusal(err, s.CredentialExpiry(), time.Now()))
 	}
-
-	s.mu.Lock()
-	earlier := s.trouble
-	if earlier == nil {
-		s.pause = 0
-	}
-	s.trouble = trouble
-	s.polledAt, s.pause = time.Now(), min(max(2*s.pause, s.timing.BusyPoll), s.timing.IdlePoll)
-	s.mu.Unlock()
-
-	if earlier == nil || *earlier != *trouble {
+	if s.poller.Failed(trouble) {
 		s.notify()
 	}
 }

@@ -3,7 +3,6 @@ package opennebula
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/omnebula/omnebula/api/shared"
@@ -35,17 +34,10 @@ type Session struct {
 	timing Timing
 	notify connection.Notify
 	slots  *connection.Slots
-	wake   chan struct{}
+	poller *connection.Poller[Inventory]
 	stop   context.CancelFunc
 
 	images, networks, templates catalog
-
-	mu        sync.Mutex
-	inventory *Inventory
-	// trouble is why inventory cannot be relied on, or nil.
-	trouble  *progress.Wait
-	polledAt time.Time
-	pause    time.Duration
 }
 
 // Open starts a session and its poller, which notifies with the labels of the VMs that changed.
@@ -60,12 +52,11 @@ func Open(settings connection.Settings, timing Timing, notify connection.Notify)
 		timing:    timing,
 		notify:    notify,
 		slots:     connection.NewSlots(max(cmp.Or(settings.MaxConcurrentCalls, defaultConcurrentCalls)-1, 1)),
-		wake:      make(chan struct{}, 1),
 		stop:      stop,
 		images:    catalog{noun: "image", method: "one.imagepool.info", lifetime: ownerLifetime},
 		networks:  catalog{noun: "network", method: "one.vnpool.info", lifetime: ownerLifetime},
 		templates: catalog{noun: "VM template", method: "one.templatepool.info", lifetime: timing.IdlePoll / 2},
-		trouble:   progress.Waitf(shared.ConnectingReason, "waiting for OpenNebula's first answer"),
+		poller:    connection.NewPoller[Inventory](timing.BusyPoll, timing.IdlePoll, progress.Waitf(shared.ConnectingReason, "waiting for OpenNebula's first answer")),
 	}
 	go s.run(ctx)
 	return s, nil
@@ -75,14 +66,7 @@ func Open(settings connection.Settings, timing Timing, notify connection.Notify)
 func (s *Session) Close() { s.stop() }
 
 // Inventory returns the latest list, or a progress.Wait if the latest try to list failed.
-func (s *Session) Inventory() (*Inventory, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.trouble != nil {
-		return nil, s.trouble
-	}
-	return s.inventory, nil
-}
+func (s *Session) Inventory() (*Inventory, error) { return s.poller.Current() }
 
 // Installation identifies the OpenNebula and the user that gave the latest list.
 func (s *Session) Installation() (string, error) {

@@ -29,12 +29,11 @@ func (c *client) expiryAmong(tokens []loginToken) time.Time {
 
 // CredentialExpiry returns when the session's login token ends. It is zero for a password and for a token without end.
 func (s *Session) CredentialExpiry() time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.inventory == nil {
+	inventory := s.poller.LastKnown()
+	if inventory == nil {
 		return time.Time{}
 	}
-	return s.inventory.expiry
+	return inventory.expiry
 }
 
 // explainRefusal says what OpenNebula does not: it words a wrong password and an expired token alike.
