@@ -58,6 +58,8 @@ type Options struct {
 	EtcdAuditAfter time.Duration
 	// Logger receives the simulator's own failures. The default discards them.
 	Logger *slog.Logger
+	// GRPC are further options of the API's server. Chained interceptors see the calls that were accepted.
+	GRPC []grpc.ServerOption
 }
 
 // Server is a running simulated Omni.
@@ -181,12 +183,12 @@ func (s *Server) listen(ctx context.Context) (net.Listener, error) {
 }
 
 func (s *Server) serveAPI(ctx context.Context, listener net.Listener, certificate tls.Certificate) {
-	server := grpc.NewServer(
+	server := grpc.NewServer(append([]grpc.ServerOption{
 		grpc.Creds(credentials.NewServerTLSFromCert(&certificate)),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.UnaryInterceptor(s.interceptUnary),
 		grpc.StreamInterceptor(s.interceptStream),
-	)
+	}, s.options.GRPC...)...)
 	v1alpha1.RegisterStateServer(server, stateserver.NewState(&guardedState{CoreState: s.store, server: s}))
 	management.RegisterManagementServiceServer(server, &managementService{server: s})
 	s.serve(ctx, func() error { return server.Serve(listener) }, server.Stop)

@@ -61,6 +61,9 @@ type Options struct {
 	SyncInterval time.Duration
 	// Now is the clock. The default is time.Now.
 	Now func() time.Time
+	// Intercept stands around every call that Calls counts. It may leave out serve, which returns the HTTP status.
+	// Unless it has called serve and returns true, the connection is dropped.
+	Intercept func(method string, r *http.Request, body []byte, serve func() int) bool
 }
 
 // Server is a running site. Its methods panic if given a node that it does not have.

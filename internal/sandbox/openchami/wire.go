@@ -100,7 +100,16 @@ func (rt router) public(pattern string, handle handler) {
 			(*hook)(method, r)
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		reply := s.call(rt.service, method, r, handle)
+		reply := dropped
+		serve := func() int {
+			reply = s.call(rt.service, method, r, handle)
+			return reply.status
+		}
+		if s.options.Intercept == nil {
+			serve()
+		} else if !s.options.Intercept(method, r, body, serve) {
+			reply = dropped
+		}
 		if reply.status == dropped.status {
 			panic(http.ErrAbortHandler)
 		}
