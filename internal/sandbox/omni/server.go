@@ -29,8 +29,10 @@ import (
 	"github.com/siderolabs/omni/client/api/omni/management"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	_ "google.golang.org/grpc/encoding/gzip" // Omni's client compresses its calls.
+	_ "google.golang.org/grpc/encoding/gzip"
 	"google.golang.org/grpc/keepalive"
+
+	"github.com/omnebula/omnebula/internal/sandbox/privateca"
 )
 
 // Never is the disconnection delay that keeps a silent machine connected for ever.
@@ -174,8 +176,12 @@ func (s *Server) createCredentials() (certificate tls.Certificate, err error) {
 	if s.signingKey, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
 		return certificate, err
 	}
-	s.caPEM, certificate, err = newCertificate(s.options.Address.AsSlice())
-	return certificate, err
+	authority, err := privateca.New("omni", s.options.Address.AsSlice())
+	if err != nil {
+		return certificate, err
+	}
+	s.caPEM = authority.PEM()
+	return authority.Serving, nil
 }
 
 func (s *Server) listen(ctx context.Context) (net.Listener, error) {

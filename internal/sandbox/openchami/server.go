@@ -166,7 +166,7 @@ func (s *Server) URL() string { return s.url }
 func (s *Server) TokenSmithURL() string { return s.tokenSmithURL }
 
 // CA is the PEM certificate of the authority behind the gateway, TokenSmith and the BMCs.
-func (s *Server) CA() []byte { return s.authority.ca.CrtPEM }
+func (s *Server) CA() []byte { return s.authority.PEM() }
 
 // Client trusts CA, and sends no token.
 func (s *Server) Client() *http.Client { return s.client }
