@@ -104,11 +104,7 @@ func (d *deployment) process() *process {
 func (d *deployment) kill() { d.run.strike(d.process(), killed) }
 
 // holdWatches leaves the provider with a stale cache for a while.
-func (d *deployment) holdWatches() {
-	p := d.process()
-	p.hold()
-	d.run.strike(p, staleCache)
-}
+func (d *deployment) holdWatches() { d.run.strike(d.process(), staleCache) }
 
 // manage runs a manager with the settings of a released one, as its ServiceAccount, on the run's namespace.
 func (d *deployment) manage(p *process) error {

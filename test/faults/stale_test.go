@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,8 +17,10 @@ const staleFor = 3 * time.Second
 
 // staleness holds back what a process's watches and polls deliver, and has it reconcile meanwhile.
 type staleness struct {
-	mu      sync.Mutex
-	until   time.Time
+	mu    sync.Mutex
+	until time.Time
+	// writing counts the writes under way after which the cache is to be stale. Their events may overtake their replies.
+	writing atomic.Int32
 	replays []func()
 }
 
@@ -34,8 +37,8 @@ func (s *staleness) heldFor() time.Duration {
 }
 
 func (s *staleness) awaitRelease(ctx context.Context) {
-	for left := s.heldFor(); left > 0 && ctx.Err() == nil; left = s.heldFor() {
-		sleep(ctx, left)
+	for (s.writing.Load() > 0 || s.heldFor() > 0) && ctx.Err() == nil {
+		sleep(ctx, max(s.heldFor(), 20*time.Millisecond))
 	}
 }
 

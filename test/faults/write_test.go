@@ -87,7 +87,8 @@ func (r *run) pass(p *process, w write, send func() (tookEffect bool)) (replied 
 	}
 	chosen, done := injector.choose(w, p.heldFor() > 0)
 	if chosen == staleCache {
-		p.hold() // The write's own event may overtake its reply.
+		p.writing.Add(1)
+		defer p.writing.Add(-1)
 	}
 	tookEffect := send()
 	done(tookEffect)
