@@ -124,6 +124,10 @@ func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OmniMachine, a
 	case above.controlPlane == nil || above.controlPlane.Spec.OwnerID == "":
 		return nil, progress.Waitf(infrav1.WaitingForControlPlaneReason,
 			"waiting for the Cluster to have an OmniControlPlane that has reached Omni; its Synced condition says more")
+	case m.Spec.ConnectionRef != nil && m.ConnectionName() != above.controlPlane.ConnectionName():
+		return nil, progress.Waitf(infrav1.ConnectionMismatchReason,
+			"spec.connectionRef names %s, but the cluster is in the Omni of connection %s; take connectionRef out of the template and replace the machine",
+			m.ConnectionName(), above.controlPlane.ConnectionName())
 	}
 	err := r.save(ctx, m, func() {
 		controllerutil.AddFinalizer(m, infrav1.OmniMachineFinalizer)

@@ -13,6 +13,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 )
 
@@ -131,4 +132,15 @@ func TestAHostIsNotTakenWhileItsLastMachineCouldDeleteItsNode(t *testing.T) {
 		ContainElement(HaveField("Message", ContainSubstring("until Machine old is gone"))))
 	r.edit(old, func() { old.Finalizers = nil })
 	r.await(m, infrav1.HostReservedReason)
+}
+
+func TestNoHostIsReservedThroughAnotherConnectionThanTheClusters(t *testing.T) {
+	t.Parallel()
+	r, spec := startRig(t), inRackA
+	r.connect(idA)
+	spec.ConnectionRef = &shared.LocalReference{Name: "another"}
+	_, m := r.addMachine("one", spec)
+	r.await(m, infrav1.ConnectionMismatchReason)
+	r.Expect(m.Finalizers).To(BeEmpty())
+	r.Expect(r.labelsOf(idA)).NotTo(HaveKey(omnitemplate.OwnerLabel))
 }

@@ -91,16 +91,16 @@ func (p *planner) noteLeftovers() {
 
 // descriptors returns a resource's labels and annotations, less Omni's and Omnebula's own.
 func descriptors(res resource.Resource) bootstrapv1.Descriptors {
-	users := func(all map[string]string) map[string]string {
-		var kept map[string]string
+	users := func(all map[string]string) map[string]bootstrapv1.DescriptorValue {
+		var kept map[string]bootstrapv1.DescriptorValue
 		for key, value := range all {
 			if strings.HasPrefix(key, omnires.SystemLabelPrefix) || strings.HasPrefix(key, shared.KeyPrefix) {
 				continue
 			}
 			if kept == nil {
-				kept = map[string]string{}
+				kept = map[string]bootstrapv1.DescriptorValue{}
 			}
-			kept[key] = value
+			kept[key] = bootstrapv1.DescriptorValue(value)
 		}
 		return kept
 	}

@@ -82,10 +82,10 @@ func (p *planner) talosSettings(in scope, id string, implied ...string) bootstra
 
 func (p *planner) patch(res *omnires.ConfigPatch, others []bootstrapv1.Patch) bootstrapv1.Patch {
 	patch := bootstrapv1.Patch{ID: res.Metadata().ID(), Descriptors: descriptors(res)}
-	patch.Name = unique(cmp.Or(patch.Annotations[patchNameAnnotation], patch.ID), maxLabel, func(name string) bool {
+	patch.Name = unique(cmp.Or(string(patch.Annotations[patchNameAnnotation]), patch.ID), maxLabel, func(name string) bool {
 		return slices.ContainsFunc(others, func(other bootstrapv1.Patch) bool { return other.Name == name })
 	})
-	if patch.Annotations[patchNameAnnotation] == patch.Name {
+	if string(patch.Annotations[patchNameAnnotation]) == patch.Name {
 		delete(patch.Annotations, patchNameAnnotation)
 	}
 	patch.Inline, patch.ValueFrom = p.content(res, p.textOf(res, res.TypedSpec().Value))

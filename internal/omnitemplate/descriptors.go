@@ -35,9 +35,9 @@ type recordedKeys struct {
 }
 
 func validateDescriptors(descriptors bootstrapv1.Descriptors) error {
-	for _, entries := range []map[string]string{descriptors.Labels, descriptors.Annotations} {
+	for _, entries := range []map[string]bootstrapv1.DescriptorValue{descriptors.Labels, descriptors.Annotations} {
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			switch value := entries[key]; {
+			switch value := string(entries[key]); {
 			case isReserved(key):
 				return fmt.Errorf("label or annotation %.96q has a reserved prefix", key)
 			case key == "" || len(key) > maxKeyBytes || len(value) > maxValueBytes:
@@ -55,7 +55,7 @@ func isReserved(key string) bool {
 }
 
 func withAnnotation(descriptors bootstrapv1.Descriptors, key, value string) bootstrapv1.Descriptors {
-	annotations := map[string]string{key: value}
+	annotations := map[string]bootstrapv1.DescriptorValue{key: bootstrapv1.DescriptorValue(value)}
 	maps.Copy(annotations, descriptors.Annotations)
 	return bootstrapv1.Descriptors{Labels: descriptors.Labels, Annotations: annotations}
 }

@@ -45,7 +45,7 @@ var (
 		infrav1.QuotaExceededReason, infrav1.NoFreeLeaseReason, infrav1.ReferenceNotFoundReason, infrav1.AmbiguousReferenceReason,
 		infrav1.InvalidSettingsReason, infrav1.VMUnschedulableReason, infrav1.VMFailedReason, infrav1.ImageFailedReason, infrav1.RouterFailedReason,
 		infrav1.ImageNotOwnedReason, infrav1.ImageTooNewReason, infrav1.TalosVersionUnknownReason, infrav1.UnknownFailureDomainReason,
-		infrav1.InvalidRequirementsReason, infrav1.NetworkMismatchReason, shared.AdoptionRefusedReason,
+		infrav1.InvalidRequirementsReason, infrav1.NetworkMismatchReason, infrav1.ConnectionMismatchReason, shared.AdoptionRefusedReason,
 		infrav1.InvalidPoolReason, infrav1.NoFreeHostReason, infrav1.NoFreeNodeReason, infrav1.NodeUnavailableReason, infrav1.PowerFailedReason,
 		infrav1.BootInvalidReason, infrav1.KernelArgsTooLongReason, infrav1.BootScriptEscapedReason, infrav1.WrongBootInterfaceReason,
 		infrav1.ForeignBootEntryReason, infrav1.CloudInitRefusedReason,

@@ -33,10 +33,15 @@ type Descriptors struct {
 	// hand stay. The prefixes omni.sidero.dev/ and omnebula.cluster.x-k8s.io/ are reserved.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels map[string]DescriptorValue `json:"labels,omitempty"`
 
 	// annotations are put on the resource in Omni, like labels.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
-	Annotations map[string]string `json:"annotations,omitempty"`
+	Annotations map[string]DescriptorValue `json:"annotations,omitempty"`
 }
+
+// DescriptorValue is the value of a label or an annotation in Omni.
+//
+// +kubebuilder:validation:MaxLength=16384
+type DescriptorValue string

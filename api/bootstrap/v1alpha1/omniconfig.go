@@ -40,7 +40,7 @@ const (
 // OmniConfigSpec describes how one machine joins Omni, and its own Talos settings.
 type OmniConfigSpec struct {
 	// joinTokenSecretRef names an Omni join token; its key defaults to "token". Unset, Omni's default token
-	// is used. It is read until the machine has been provisioned.
+	// is used. It is read until the machine has been provisioned, and cannot change after that.
 	// +optional
 	JoinTokenSecretRef shared.SecretKeyReference `json:"joinTokenSecretRef,omitempty,omitzero"`
 
@@ -153,6 +153,7 @@ type OmniMachineRecord struct {
 // +kubebuilder:printcolumn:name="Omni machine",type=string,JSONPath=`.status.machine.id`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?machine.?id.hasValue() || (has(self.spec) && has(self.spec.install) && has(self.spec.install.disk) ? self.spec.install.disk : 'unset') == (has(oldSelf.spec) && has(oldSelf.spec.install) && has(oldSelf.spec.install.disk) ? oldSelf.spec.install.disk : 'unset')",message="spec.install.disk cannot change once there is a machine; replace the Machine"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?machine.?providerID.hasValue() || (self.?spec.?joinTokenSecretRef.hasValue() == oldSelf.?spec.?joinTokenSecretRef.hasValue() && (!self.?spec.?joinTokenSecretRef.hasValue() || self.spec.joinTokenSecretRef == oldSelf.spec.joinTokenSecretRef))",message="spec.joinTokenSecretRef cannot change once the machine has its join data; replace the Machine"
 type OmniConfig struct {
 	metav1.TypeMeta `json:",inline"`
 	// metadata is the standard object metadata.

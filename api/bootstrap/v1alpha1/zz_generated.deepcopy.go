@@ -15,14 +15,14 @@ func (in *Descriptors) DeepCopyInto(out *Descriptors) {
 	*out = *in
 	if in.Labels != nil {
 		in, out := &in.Labels, &out.Labels
-		*out = make(map[string]string, len(*in))
+		*out = make(map[string]DescriptorValue, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val
 		}
 	}
 	if in.Annotations != nil {
 		in, out := &in.Annotations, &out.Annotations
-		*out = make(map[string]string, len(*in))
+		*out = make(map[string]DescriptorValue, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val
 		}

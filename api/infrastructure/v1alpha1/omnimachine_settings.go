@@ -13,7 +13,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="[has(self.machineID), has(self.hosts), has(self.machineClass), has(self.selector)].exists_one(isSet, isSet)",message="set exactly one of machineID, hosts, machineClass and selector"
 type OmniMachineSettings struct {
 	// connectionRef names the OmniConnection, in this namespace, that the host is reserved through.
-	// When unset, the controller copies it from the OmniControlPlane.
+	// It must be that of the OmniControlPlane, from which the controller copies it when unset.
 	// +optional
 	ConnectionRef *shared.LocalReference `json:"connectionRef,omitempty"`
 

@@ -25,6 +25,8 @@ const (
 	// WaitingForControlPlaneReason means that the Cluster has no OmniControlPlane that has reached Omni,
 	// or that it is suspended.
 	WaitingForControlPlaneReason = "WaitingForControlPlane"
+	// ConnectionMismatchReason means that connectionRef names another connection than the control plane's.
+	ConnectionMismatchReason = "ConnectionMismatch"
 	// NoFreeHostReason means that no host that the machine may take is free. It takes the next that is.
 	NoFreeHostReason = "NoFreeHost"
 	// InvalidPoolReason means that the class is missing or provisioned by Omni, or a selector cannot be read.
@@ -51,6 +53,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.reservedID) || !has(self.machineID) || self.machineID.lowerAscii() == self.reservedID",message="machineID cannot change once its host is reserved; replace the machine"
 // +kubebuilder:validation:XValidation:rule="!has(self.reservedID) || !has(self.hosts) || self.hosts.exists(h, h.id.lowerAscii() == self.reservedID)",message="hosts must keep the reserved host; replace the machine"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.reservedID) || (has(self.hosts) == has(oldSelf.hosts) && (!has(self.hosts) || self.hosts.all(h, h.id.lowerAscii() != oldSelf.reservedID || oldSelf.hosts.exists(o, o.id == h.id && (has(o.install) && has(o.install.disk) ? has(h.install) && has(h.install.disk) && h.install.disk == o.install.disk : !has(h.install) || !has(h.install.disk))))))",message="the reserved host's install.disk cannot change; replace the machine"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.reservedID) || (has(self.machineClass) == has(oldSelf.machineClass) && (!has(self.machineClass) || self.machineClass == oldSelf.machineClass) && has(self.selector) == has(oldSelf.selector) && (!has(self.selector) || self.selector == oldSelf.selector))",message="machineClass and selector cannot change once the host has joined; replace the machine"
 type OmniMachineSpec struct {
 	OmniMachineSettings `json:",inline"`
 

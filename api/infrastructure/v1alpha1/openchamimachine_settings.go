@@ -79,11 +79,11 @@ type OpenCHAMIMachineSettings struct {
 	// +optional
 	ConnectionRef *shared.LocalReference `json:"connectionRef,omitempty"`
 
-	// nodeSelector says which nodes the machine may take. It is not consulted once the node may be running.
+	// nodeSelector says which nodes the machine may take. It cannot change once the node may be running.
 	// +required
 	NodeSelector OpenCHAMINodeSelector `json:"nodeSelector,omitempty,omitzero"`
 
-	// boot says what the node boots from the network.
+	// boot says what the node boots from the network. It cannot change once the node may be running.
 	// +required
 	Boot OpenCHAMIBoot `json:"boot,omitempty,omitzero"`
 

@@ -62,6 +62,9 @@ type OpenCHAMIAllocation struct {
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || (has(self.allocation) && self.allocation.xname == oldSelf.allocation.xname)",message="allocation.xname cannot change once the node may be running; replace the machine"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.allocation) || !has(self.allocation) || self.allocation.stage in [oldSelf.allocation.stage, 'Stopped'] || (self.allocation.stage == 'Joined' && oldSelf.allocation.stage != 'Stopped') || (self.allocation.stage == 'Started' && oldSelf.allocation.stage == 'Starting')",message="allocation.stage cannot go back: the node would be reset again"
 // +kubebuilder:validation:XValidation:rule="!has(self.providerID) || has(self.allocation)",message="providerID is set by the controller; to ask for one node, use nodeSelector.xnames"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || self.nodeSelector == oldSelf.nodeSelector",message="nodeSelector cannot change once the node may be running; replace the machine"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || self.boot == oldSelf.boot",message="boot cannot change once the node may be running; replace the machine"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || has(self.cloudInit) == has(oldSelf.cloudInit)",message="cloudInit cannot change once the node may be running; replace the machine"
 type OpenCHAMIMachineSpec struct {
 	OpenCHAMIMachineSettings `json:",inline"`
 

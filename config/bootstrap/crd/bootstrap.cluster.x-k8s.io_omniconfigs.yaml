@@ -62,6 +62,9 @@ spec:
             properties:
               annotations:
                 additionalProperties:
+                  description: DescriptorValue is the value of a label or an annotation
+                    in Omni.
+                  maxLength: 16384
                   type: string
                 description: annotations are put on the resource in Omni, like labels.
                 maxProperties: 64
@@ -80,7 +83,7 @@ spec:
               joinTokenSecretRef:
                 description: |-
                   joinTokenSecretRef names an Omni join token; its key defaults to "token". Unset, Omni's default token
-                  is used. It is read until the machine has been provisioned.
+                  is used. It is read until the machine has been provisioned, and cannot change after that.
                 properties:
                   key:
                     description: key of the value in the Secret. The field that holds
@@ -111,6 +114,9 @@ spec:
                 x-kubernetes-list-type: atomic
               labels:
                 additionalProperties:
+                  description: DescriptorValue is the value of a label or an annotation
+                    in Omni.
+                  maxLength: 16384
                   type: string
                 description: |-
                   labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -133,6 +139,9 @@ spec:
                   properties:
                     annotations:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: annotations are put on the resource in Omni, like
                         labels.
@@ -153,6 +162,9 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     labels:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: |-
                         labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -378,6 +390,9 @@ spec:
                           properties:
                             annotations:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: annotations are put on the resource in
                                 Omni, like labels.
@@ -398,6 +413,9 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                             labels:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -554,6 +572,11 @@ spec:
             && has(self.spec.install.disk) ? self.spec.install.disk : ''unset'') ==
             (has(oldSelf.spec) && has(oldSelf.spec.install) && has(oldSelf.spec.install.disk)
             ? oldSelf.spec.install.disk : ''unset'')'
+        - message: spec.joinTokenSecretRef cannot change once the machine has its
+            join data; replace the Machine
+          rule: '!oldSelf.?status.?machine.?providerID.hasValue() || (self.?spec.?joinTokenSecretRef.hasValue()
+            == oldSelf.?spec.?joinTokenSecretRef.hasValue() && (!self.?spec.?joinTokenSecretRef.hasValue()
+            || self.spec.joinTokenSecretRef == oldSelf.spec.joinTokenSecretRef))'
     served: true
     storage: true
     subresources:

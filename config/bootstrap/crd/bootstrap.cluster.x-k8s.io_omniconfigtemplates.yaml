@@ -76,6 +76,9 @@ spec:
                     properties:
                       annotations:
                         additionalProperties:
+                          description: DescriptorValue is the value of a label or
+                            an annotation in Omni.
+                          maxLength: 16384
                           type: string
                         description: annotations are put on the resource in Omni,
                           like labels.
@@ -95,7 +98,7 @@ spec:
                       joinTokenSecretRef:
                         description: |-
                           joinTokenSecretRef names an Omni join token; its key defaults to "token". Unset, Omni's default token
-                          is used. It is read until the machine has been provisioned.
+                          is used. It is read until the machine has been provisioned, and cannot change after that.
                         properties:
                           key:
                             description: key of the value in the Secret. The field
@@ -126,6 +129,9 @@ spec:
                         x-kubernetes-list-type: atomic
                       labels:
                         additionalProperties:
+                          description: DescriptorValue is the value of a label or
+                            an annotation in Omni.
+                          maxLength: 16384
                           type: string
                         description: |-
                           labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -149,6 +155,9 @@ spec:
                           properties:
                             annotations:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: annotations are put on the resource in
                                 Omni, like labels.
@@ -169,6 +178,9 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                             labels:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by

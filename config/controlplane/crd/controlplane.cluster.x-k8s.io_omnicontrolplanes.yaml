@@ -158,6 +158,9 @@ spec:
                 type: boolean
               annotations:
                 additionalProperties:
+                  description: DescriptorValue is the value of a label or an annotation
+                    in Omni.
+                  maxLength: 16384
                   type: string
                 description: annotations are put on the resource in Omni, like labels.
                 maxProperties: 64
@@ -224,6 +227,9 @@ spec:
                 properties:
                   annotations:
                     additionalProperties:
+                      description: DescriptorValue is the value of a label or an annotation
+                        in Omni.
+                      maxLength: 16384
                       type: string
                     description: annotations are put on the resource in Omni, like
                       labels.
@@ -242,6 +248,9 @@ spec:
                     x-kubernetes-list-type: atomic
                   labels:
                     additionalProperties:
+                      description: DescriptorValue is the value of a label or an annotation
+                        in Omni.
+                      maxLength: 16384
                       type: string
                     description: |-
                       labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -260,6 +269,9 @@ spec:
                       properties:
                         annotations:
                           additionalProperties:
+                            description: DescriptorValue is the value of a label or
+                              an annotation in Omni.
+                            maxLength: 16384
                             type: string
                           description: annotations are put on the resource in Omni,
                             like labels.
@@ -280,6 +292,9 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         labels:
                           additionalProperties:
+                            description: DescriptorValue is the value of a label or
+                              an annotation in Omni.
+                            maxLength: 16384
                             type: string
                           description: |-
                             labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -466,6 +481,9 @@ spec:
                   properties:
                     annotations:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: annotations are put on the resource in Omni, like
                         labels.
@@ -492,6 +510,9 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     labels:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: |-
                         labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -583,6 +604,9 @@ spec:
                 type: object
               labels:
                 additionalProperties:
+                  description: DescriptorValue is the value of a label or an annotation
+                    in Omni.
+                  maxLength: 16384
                   type: string
                 description: |-
                   labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -789,6 +813,9 @@ spec:
                   properties:
                     annotations:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: annotations are put on the resource in Omni, like
                         labels.
@@ -808,6 +835,9 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     labels:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: |-
                         labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -949,6 +979,9 @@ spec:
                 properties:
                   annotations:
                     additionalProperties:
+                      description: DescriptorValue is the value of a label or an annotation
+                        in Omni.
+                      maxLength: 16384
                       type: string
                     description: annotations are put on the resource in Omni, like
                       labels.
@@ -968,7 +1001,7 @@ spec:
                   joinTokenSecretRef:
                     description: |-
                       joinTokenSecretRef names an Omni join token; its key defaults to "token". Unset, Omni's default token
-                      is used. It is read until the machine has been provisioned.
+                      is used. It is read until the machine has been provisioned, and cannot change after that.
                     properties:
                       key:
                         description: key of the value in the Secret. The field that
@@ -999,6 +1032,9 @@ spec:
                     x-kubernetes-list-type: atomic
                   labels:
                     additionalProperties:
+                      description: DescriptorValue is the value of a label or an annotation
+                        in Omni.
+                      maxLength: 16384
                       type: string
                     description: |-
                       labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1022,6 +1058,9 @@ spec:
                       properties:
                         annotations:
                           additionalProperties:
+                            description: DescriptorValue is the value of a label or
+                              an annotation in Omni.
+                            maxLength: 16384
                             type: string
                           description: annotations are put on the resource in Omni,
                             like labels.
@@ -1042,6 +1081,9 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         labels:
                           additionalProperties:
+                            description: DescriptorValue is the value of a label or
+                              an annotation in Omni.
+                            maxLength: 16384
                             type: string
                           description: |-
                             labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1156,6 +1198,9 @@ spec:
                   properties:
                     annotations:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: annotations are put on the resource in Omni, like
                         labels.
@@ -1176,6 +1221,9 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     labels:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: |-
                         labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1411,6 +1459,9 @@ spec:
                   properties:
                     annotations:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: annotations are put on the resource in Omni, like
                         labels.
@@ -1459,6 +1510,9 @@ spec:
                       x-kubernetes-list-type: atomic
                     labels:
                       additionalProperties:
+                        description: DescriptorValue is the value of a label or an
+                          annotation in Omni.
+                        maxLength: 16384
                         type: string
                       description: |-
                         labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1494,6 +1548,9 @@ spec:
                         properties:
                           annotations:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: annotations are put on the resource in Omni,
                               like labels.
@@ -1514,6 +1571,9 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           labels:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: |-
                               labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by

@@ -82,6 +82,9 @@ spec:
                         type: boolean
                       annotations:
                         additionalProperties:
+                          description: DescriptorValue is the value of a label or
+                            an annotation in Omni.
+                          maxLength: 16384
                           type: string
                         description: annotations are put on the resource in Omni,
                           like labels.
@@ -133,6 +136,9 @@ spec:
                         properties:
                           annotations:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: annotations are put on the resource in Omni,
                               like labels.
@@ -151,6 +157,9 @@ spec:
                             x-kubernetes-list-type: atomic
                           labels:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: |-
                               labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -169,6 +178,9 @@ spec:
                               properties:
                                 annotations:
                                   additionalProperties:
+                                    description: DescriptorValue is the value of a
+                                      label or an annotation in Omni.
+                                    maxLength: 16384
                                     type: string
                                   description: annotations are put on the resource
                                     in Omni, like labels.
@@ -189,6 +201,9 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                 labels:
                                   additionalProperties:
+                                    description: DescriptorValue is the value of a
+                                      label or an annotation in Omni.
+                                    maxLength: 16384
                                     type: string
                                   description: |-
                                     labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -382,6 +397,9 @@ spec:
                           properties:
                             annotations:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: annotations are put on the resource in
                                 Omni, like labels.
@@ -410,6 +428,9 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                             labels:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -505,6 +526,9 @@ spec:
                         type: object
                       labels:
                         additionalProperties:
+                          description: DescriptorValue is the value of a label or
+                            an annotation in Omni.
+                          maxLength: 16384
                           type: string
                         description: |-
                           labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -676,6 +700,9 @@ spec:
                           properties:
                             annotations:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: annotations are put on the resource in
                                 Omni, like labels.
@@ -696,6 +723,9 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                             labels:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -835,6 +865,9 @@ spec:
                         properties:
                           annotations:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: annotations are put on the resource in Omni,
                               like labels.
@@ -854,7 +887,7 @@ spec:
                           joinTokenSecretRef:
                             description: |-
                               joinTokenSecretRef names an Omni join token; its key defaults to "token". Unset, Omni's default token
-                              is used. It is read until the machine has been provisioned.
+                              is used. It is read until the machine has been provisioned, and cannot change after that.
                             properties:
                               key:
                                 description: key of the value in the Secret. The field
@@ -885,6 +918,9 @@ spec:
                             x-kubernetes-list-type: atomic
                           labels:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: |-
                               labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -908,6 +944,9 @@ spec:
                               properties:
                                 annotations:
                                   additionalProperties:
+                                    description: DescriptorValue is the value of a
+                                      label or an annotation in Omni.
+                                    maxLength: 16384
                                     type: string
                                   description: annotations are put on the resource
                                     in Omni, like labels.
@@ -928,6 +967,9 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                 labels:
                                   additionalProperties:
+                                    description: DescriptorValue is the value of a
+                                      label or an annotation in Omni.
+                                    maxLength: 16384
                                     type: string
                                   description: |-
                                     labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1039,6 +1081,9 @@ spec:
                           properties:
                             annotations:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: annotations are put on the resource in
                                 Omni, like labels.
@@ -1059,6 +1104,9 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                             labels:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1285,6 +1333,9 @@ spec:
                           properties:
                             annotations:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: annotations are put on the resource in
                                 Omni, like labels.
@@ -1334,6 +1385,9 @@ spec:
                               x-kubernetes-list-type: atomic
                             labels:
                               additionalProperties:
+                                description: DescriptorValue is the value of a label
+                                  or an annotation in Omni.
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -1369,6 +1423,9 @@ spec:
                                 properties:
                                   annotations:
                                     additionalProperties:
+                                      description: DescriptorValue is the value of
+                                        a label or an annotation in Omni.
+                                      maxLength: 16384
                                       type: string
                                     description: annotations are put on the resource
                                       in Omni, like labels.
@@ -1389,6 +1446,9 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                   labels:
                                     additionalProperties:
+                                      description: DescriptorValue is the value of
+                                        a label or an annotation in Omni.
+                                      maxLength: 16384
                                       type: string
                                     description: |-
                                       labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by

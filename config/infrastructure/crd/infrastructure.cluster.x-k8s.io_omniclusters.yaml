@@ -154,6 +154,11 @@ spec:
                 type: object
             type: object
         type: object
+        x-kubernetes-validations:
+        - message: spec.controlPlaneEndpoint cannot change once it is set
+          rule: '!oldSelf.?spec.?controlPlaneEndpoint.hasValue() || (has(self.spec)
+            && has(self.spec.controlPlaneEndpoint) && self.spec.controlPlaneEndpoint
+            == oldSelf.spec.controlPlaneEndpoint)'
     served: true
     storage: true
     subresources:

@@ -64,7 +64,7 @@ spec:
               connectionRef:
                 description: |-
                   connectionRef names the OmniConnection, in this namespace, that the host is reserved through.
-                  When unset, the controller copies it from the OmniControlPlane.
+                  It must be that of the OmniControlPlane, from which the controller copies it when unset.
                 properties:
                   name:
                     description: name of the object.
@@ -123,6 +123,9 @@ spec:
                         properties:
                           annotations:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: annotations are put on the resource in Omni,
                               like labels.
@@ -143,6 +146,9 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           labels:
                             additionalProperties:
+                              description: DescriptorValue is the value of a label
+                                or an annotation in Omni.
+                              maxLength: 16384
                               type: string
                             description: |-
                               labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by
@@ -320,6 +326,12 @@ spec:
                 || oldSelf.hosts.exists(o, o.id == h.id && (has(o.install) && has(o.install.disk)
                 ? has(h.install) && has(h.install.disk) && h.install.disk == o.install.disk
                 : !has(h.install) || !has(h.install.disk))))))'
+            - message: machineClass and selector cannot change once the host has joined;
+                replace the machine
+              rule: '!has(oldSelf.providerID) || !has(oldSelf.reservedID) || (has(self.machineClass)
+                == has(oldSelf.machineClass) && (!has(self.machineClass) || self.machineClass
+                == oldSelf.machineClass) && has(self.selector) == has(oldSelf.selector)
+                && (!has(self.selector) || self.selector == oldSelf.selector))'
             - message: set exactly one of machineID, hosts, machineClass and selector
               rule: '[has(self.machineID), has(self.hosts), has(self.machineClass),
                 has(self.selector)].exists_one(isSet, isSet)'

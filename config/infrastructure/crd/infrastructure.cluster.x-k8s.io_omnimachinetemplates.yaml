@@ -85,7 +85,7 @@ spec:
                       connectionRef:
                         description: |-
                           connectionRef names the OmniConnection, in this namespace, that the host is reserved through.
-                          When unset, the controller copies it from the OmniControlPlane.
+                          It must be that of the OmniControlPlane, from which the controller copies it when unset.
                         properties:
                           name:
                             description: name of the object.
@@ -144,6 +144,9 @@ spec:
                                 properties:
                                   annotations:
                                     additionalProperties:
+                                      description: DescriptorValue is the value of
+                                        a label or an annotation in Omni.
+                                      maxLength: 16384
                                       type: string
                                     description: annotations are put on the resource
                                       in Omni, like labels.
@@ -164,6 +167,9 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                   labels:
                                     additionalProperties:
+                                      description: DescriptorValue is the value of
+                                        a label or an annotation in Omni.
+                                      maxLength: 16384
                                       type: string
                                     description: |-
                                       labels are put on the resource in Omni, and taken off again when they are removed here. Labels made by

@@ -113,7 +113,8 @@ spec:
                 - xname
                 type: object
               boot:
-                description: boot says what the node boots from the network.
+                description: boot says what the node boots from the network. It cannot
+                  change once the node may be running.
                 properties:
                   initrd:
                     description: initrd is the http or https URL of that kernel's
@@ -238,7 +239,7 @@ spec:
                 type: object
               nodeSelector:
                 description: nodeSelector says which nodes the machine may take. It
-                  is not consulted once the node may be running.
+                  cannot change once the node may be running.
                 properties:
                   architecture:
                     description: |-
@@ -343,6 +344,15 @@ spec:
             - message: providerID is set by the controller; to ask for one node, use
                 nodeSelector.xnames
               rule: '!has(self.providerID) || has(self.allocation)'
+            - message: nodeSelector cannot change once the node may be running; replace
+                the machine
+              rule: '!has(oldSelf.providerID) || self.nodeSelector == oldSelf.nodeSelector'
+            - message: boot cannot change once the node may be running; replace the
+                machine
+              rule: '!has(oldSelf.providerID) || self.boot == oldSelf.boot'
+            - message: cloudInit cannot change once the node may be running; replace
+                the machine
+              rule: '!has(oldSelf.providerID) || has(self.cloudInit) == has(oldSelf.cloudInit)'
           status:
             description: status is the observed state.
             properties:

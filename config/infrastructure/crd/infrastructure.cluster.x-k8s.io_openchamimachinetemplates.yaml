@@ -86,6 +86,7 @@ spec:
                     properties:
                       boot:
                         description: boot says what the node boots from the network.
+                          It cannot change once the node may be running.
                         properties:
                           initrd:
                             description: initrd is the http or https URL of that kernel's
@@ -210,7 +211,7 @@ spec:
                         type: object
                       nodeSelector:
                         description: nodeSelector says which nodes the machine may
-                          take. It is not consulted once the node may be running.
+                          take. It cannot change once the node may be running.
                         properties:
                           architecture:
                             description: |-
