@@ -3,14 +3,21 @@ package lifecycle
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/internal/teardown"
 )
 
-const fieldOwner = client.FieldOwner("omnebula")
+const (
+	fieldOwner = client.FieldOwner("omnebula")
+	// quickRetries is how often a write that lost to a status is repeated before everything is read and planned again.
+	quickRetries = 4
+)
 
 // change is a decision about an existing cluster: a plan in words, and the writes that carry it out.
 type change struct {
@@ -72,7 +79,7 @@ func (s *Service) planOf(c *change) (_ *Plan, err error) {
 	}
 	p.Unchanged = len(edits) == 0
 	p.check = s.trial(func(ctx context.Context) error { return s.patch(ctx, edits, false, client.DryRunAll) })
-	p.write = func(ctx context.Context) error { return s.patch(ctx, edits, true) }
+	p.write = func(ctx context.Context) error { return s.write(ctx, edits) }
 	p.Manifests, err = manifests(results...)
 	return p, err
 }
@@ -81,6 +88,32 @@ func (c *change) warnOfGitOps(object client.Object) {
 	if tool := teardown.GitOpsTool(object); tool != "" {
 		c.warn("%s applies %s, and may undo this. Make the same change in Git.", tool, object.GetName())
 	}
+}
+
+// write outruns a controller that keeps writing the status, as in a rollout: planning again takes so long that it would lose every time.
+func (s *Service) write(ctx context.Context, edits []edit) error {
+	err := s.patch(ctx, edits, true)
+	for try := 0; try < quickRetries && apierrors.IsConflict(err); try++ {
+		locked := edits[0]
+		latest := &metav1.PartialObjectMetadata{}
+		kind, unread := s.client.GroupVersionKindFor(locked.before)
+		if unread == nil {
+			latest.SetGroupVersionKind(kind)
+			unread = s.client.Get(ctx, client.ObjectKeyFromObject(locked.before), latest)
+		}
+		if unread != nil || !sameButForStatus(locked.before, latest) {
+			return err
+		}
+		locked.after.SetResourceVersion(latest.ResourceVersion)
+		err = s.patch(ctx, edits, true)
+	}
+	return err
+}
+
+// sameButForStatus rests on the generation, which a change of the spec and a deletion both raise.
+func sameButForStatus(a, b client.Object) bool {
+	return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration() &&
+		maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations())
 }
 
 // patch locks only the first edit, so that a conflict means that nothing was written. Later ones set single values.

@@ -52,6 +52,19 @@ func TestConcurrentEditsAreKept(t *testing.T) {
 	b.Expect(b.sizes()).To(Equal([]int32{7, 5}))
 }
 
+func TestAStatusThatKeepsChangingDoesNotKeepAnEditOut(t *testing.T) {
+	b := newBench(t)
+	b.addWeb(lifecycletest.Running)
+	// More writes lose than Apply would plan again.
+	b.beforeWrites(conflictBackoff.Steps+5, func() {
+		cluster := b.stored()
+		cluster.Status.ObservedGeneration++
+		b.Expect(env.Client.Status().Update(b.ctx, cluster)).To(Succeed())
+	})
+	b.applied(b.PlanScale(b.ctx, b.web, ScaleRequest{Group: "apps", Count: count(7)}))
+	b.Expect(b.sizes()).To(Equal([]int32{7, 1}))
+}
+
 func TestWhatWasConfirmedAsGrowthNeverShrinks(t *testing.T) {
 	b := newBench(t)
 	b.addWeb(lifecycletest.Running)
