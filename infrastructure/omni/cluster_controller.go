@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -36,7 +37,7 @@ func (r *clusterReconciler) setup(mgr ctrl.Manager) error {
 func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	infra := &infrav1.OmniCluster{}
 	err := r.client.Get(ctx, req.NamespacedName, infra)
-	if err != nil || !r.options.Watches(infra) || annotations.IsExternallyManaged(infra) || isDeleting(infra) {
+	if err != nil || !r.options.Watches(infra) || annotations.IsExternallyManaged(infra) || apiobject.IsDeleting(infra) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	before := infra.DeepCopy()

@@ -15,6 +15,7 @@ import (
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -40,7 +41,7 @@ type owners struct {
 func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	m := &infrav1.OmniMachine{}
 	err := r.client.Get(ctx, req.NamespacedName, m)
-	if err != nil || !r.options.Watches(m) || (isDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OmniMachineFinalizer)) {
+	if err != nil || !r.options.Watches(m) || (apiobject.IsDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OmniMachineFinalizer)) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	stored := m.Status.DeepCopy()
@@ -53,7 +54,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	}
 
 	var seen observed
-	if !isDeleting(m) {
+	if !apiobject.IsDeleting(m) {
 		seen = r.converge(ctx, m, above)
 	} else if seen.outcome = r.finalize(ctx, m, above); seen.outcome == nil {
 		return progress.Result(client.IgnoreNotFound(r.save(ctx, m, func() { controllerutil.RemoveFinalizer(m, infrav1.OmniMachineFinalizer) })))
@@ -146,16 +147,7 @@ func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OmniMachine, a
 
 // save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
 func (r *machineReconciler) save(ctx context.Context, m *infrav1.OmniMachine, change func()) error {
-	was := m.DeepCopy()
-	change()
-	if equality.Semantic.DeepEqual(was, m) {
-		return nil
-	}
-	err := r.client.Patch(ctx, m, client.MergeFromWithOptions(was, client.MergeFromWithOptimisticLock{}))
-	if err != nil {
-		*m = *was
-	}
-	return err
+	return apiobject.Edit(ctx, r.client, m, change, apiobject.LockedTo)
 }
 
 func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OmniMachine, stored infrav1.OmniMachineStatus) error {
@@ -164,5 +156,5 @@ func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OmniMachi
 	}
 	was := m.DeepCopy()
 	was.Status = stored
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, client.MergeFromWithOptions(was, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, apiobject.LockedTo(was)))
 }

@@ -11,6 +11,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -22,7 +23,7 @@ func (r *machineReconciler) finalize(ctx context.Context, m *infrav1.OmniMachine
 	if orphaning, err := ownership.Orphaning(ctx, r.live, m); orphaning || err != nil {
 		return err
 	}
-	if machine := above.machine; machine != nil && (!isDeleting(machine) || machine.Annotations[controlplanev1.MemberHook] != "") {
+	if machine := above.machine; machine != nil && (!apiobject.IsDeleting(machine) || machine.Annotations[controlplanev1.MemberHook] != "") {
 		return progress.Waitf(infrav1.HostInUseReason, "the OmniMachine is being deleted, and stays until Machine %s is deleted and out of the cluster", machine.Name)
 	}
 	if m.Spec.OwnerID == "" || m.ConnectionName() == "" {

@@ -12,6 +12,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -65,7 +66,7 @@ func (r *machineReconciler) look(ctx context.Context, m *infrav1.OmniMachine, ab
 func predecessorOn(id string, machines []clusterv1.Machine) string {
 	for i := range machines {
 		machine := &machines[i]
-		if !isDeleting(machine) || !infrav1.IsOmniMachine(machine.Spec.InfrastructureRef) || machine.Spec.ProviderID == "" {
+		if !apiobject.IsDeleting(machine) || !infrav1.IsOmniMachine(machine.Spec.InfrastructureRef) || machine.Spec.ProviderID == "" {
 			continue
 		}
 		// A providerID that the user gave does not tell the host, which can be any once it is out of the cluster.
@@ -79,7 +80,7 @@ func predecessorOn(id string, machines []clusterv1.Machine) string {
 
 func whyClosed(above owners) *progress.Wait {
 	switch {
-	case isDeleting(above.machine) || isDeleting(above.cluster):
+	case apiobject.IsDeleting(above.machine) || apiobject.IsDeleting(above.cluster):
 		return progress.Waitf(clusterv1.DeletingReason, "no host is taken for a Machine that is being deleted")
 	case above.controlPlane.Spec.Suspend:
 		return progress.Waitf(infrav1.WaitingForControlPlaneReason, "no host is taken while OmniControlPlane %s is suspended", above.controlPlane.Name)

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -22,7 +23,7 @@ type observed struct {
 }
 
 func setStatus(m *infrav1.OmniMachine, seen observed) {
-	if wait := progress.AsWait(seen.outcome); wait != nil && !seen.looked && settled(m.Spec) && !isDeleting(m) {
+	if wait := progress.AsWait(seen.outcome); wait != nil && !seen.looked && settled(m.Spec) && !apiobject.IsDeleting(m) {
 		// An Omni that cannot be asked says nothing against a host that has joined.
 		conditions.Set(m, metav1.Condition{
 			Type: clusterv1.ReadyCondition, Status: metav1.ConditionUnknown, Reason: wait.Reason, Message: progress.Shorten(wait.Message),

@@ -13,6 +13,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -52,7 +53,7 @@ func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 	itsOmniMachine := util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(infrav1.OmniMachineKind))
 	itsOwnAndSuccessors := func(ctx context.Context, machine client.Object) []ctrl.Request {
 		requests := itsOmniMachine(ctx, machine)
-		if isDeleting(machine) {
+		if apiobject.IsDeleting(machine) {
 			requests = append(requests, r.concernedBy(ctx, machine.GetNamespace(), anyChange)...)
 		}
 		return requests
@@ -69,8 +70,7 @@ func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 
 func (r *machineReconciler) machinesOfSubjects(ctx context.Context, conn client.ObjectKey, subjects []string) []ctrl.Request {
 	if len(subjects) == 0 {
-		users, err := connection.Users(ctx, r.client, &infrav1.OmniMachineList{}, conn)
-		return connection.OrLog(ctx, users, err)
+		return connection.RequestsOfUsers(ctx, r.client, &infrav1.OmniMachineList{}, conn)
 	}
 	requests := r.concernedBy(ctx, conn.Namespace, anyChange)
 	for _, subject := range subjects {
@@ -79,11 +79,6 @@ func (r *machineReconciler) machinesOfSubjects(ctx context.Context, conn client.
 	return requests
 }
 
-func (r *machineReconciler) concernedBy(ctx context.Context, namespace, concern string) (requests []ctrl.Request) {
-	list := &infrav1.OmniMachineList{}
-	err := r.client.List(ctx, list, client.InNamespace(namespace), client.MatchingFields{byConcern: concern}, client.UnsafeDisableDeepCopy)
-	for i := range list.Items {
-		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
-	}
-	return connection.OrLog(ctx, requests, err)
+func (r *machineReconciler) concernedBy(ctx context.Context, namespace, concern string) []ctrl.Request {
+	return connection.Requests(ctx, r.client, &infrav1.OmniMachineList{}, client.InNamespace(namespace), client.MatchingFields{byConcern: concern})
 }

@@ -84,5 +84,3 @@ func setupMachines(ctx context.Context, mgr ctrl.Manager, options provider.Optio
 		machines.setup(ctx, mgr),
 	)
 }
-
-func isDeleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
