@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -25,7 +26,7 @@ import (
 var (
 	all      = flag.Bool("faults.all", false, "Run everything, not a sample.")
 	seed     = flag.Uint64("faults.seed", 1, "The seed that picks the sample.")
-	patience = flag.Duration("faults.patience", 4*time.Minute, "How long a run may take to reach a goal after its last fault.")
+	patience = flag.Duration("faults.patience", 3*time.Minute, "How long a run waits for a goal while no provider writes.")
 	keepLogs = flag.String("faults.logs", "", "A folder for the logs of all runs. Without it, only those of failed runs are kept.")
 )
 
@@ -41,6 +42,7 @@ func runTests(m *testing.M) (err error) {
 	ctrl.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	shortenWaits()
+	debug.SetGCPercent(300)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer func() {
 		cancel()

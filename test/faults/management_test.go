@@ -52,7 +52,12 @@ func (m *managementCluster) start(ctx context.Context) (err error) {
 		return err
 	}
 	images := map[string]localcluster.Program{path.Base(release.CoreImage): {Path: core}}
-	if m.local, err = localcluster.Start(ctx, localcluster.Options{Dir: m.dir, Images: images}); err != nil {
+	m.local, err = localcluster.Start(ctx, localcluster.Options{
+		Dir: m.dir, Images: images,
+		// The API server takes most of the processor time. These trade memory and fairness for some of it.
+		ServerEnv: []string{"GOGC=300", "GOMEMLIMIT=2500MiB"}, APIServerFlags: []string{"--enable-priority-and-fairness=false"},
+	})
+	if err != nil {
 		return err
 	}
 	m.config = m.local.RESTConfig()

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	chamisim "github.com/omnebula/omnebula/internal/sandbox/openchami"
 )
 
@@ -84,6 +85,8 @@ func (c *cluster) hangUntilRestarted(worker *clusterv1.Machine) {
 	const silence = "spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: %d}]}}"
 	check, xname := &clusterv1.MachineHealthCheck{ObjectMeta: c.deployment().ObjectMeta}, xnamePattern.FindString(worker.Spec.ProviderID)
 	before := len(c.site.Events(xname))
+	// A crash between storing a restart and asking for it costs the node that restart, so it gets several.
+	c.run.patch(&infrav1.OpenCHAMIRemediationTemplate{ObjectMeta: c.meta("")}, "spec: {template: {spec: {powerCycles: 10, timeoutSeconds: 30}}}")
 	c.run.patch(check, silence, 1)
 	c.run.must(c.fleet.SetHung(xname, true))
 	c.run.await("the hung node's restart", func() error {

@@ -25,7 +25,11 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const pollInterval = 500 * time.Millisecond
+const (
+	pollInterval = 500 * time.Millisecond
+	// restlessPatience is how many times the patience providers get who keep writing and never arrive.
+	restlessPatience = 4
+)
 
 var runsStarted atomic.Int32
 
@@ -102,7 +106,12 @@ func (r *run) finish() {
 		r.t.Errorf("broken invariant: %v", err)
 	}
 	if r.t.Failed() || *keepLogs != "" {
-		r.saveJournal()
+		for _, object := range r.objects() {
+			if text, err := yaml.Marshal(object.Object); err == nil && object.GetKind() != "Secret" {
+				r.log("LEFT\n%s", text)
+			}
+		}
+		r.t.Logf("the run's writes, faults and logs are in %s", r.saveJournal())
 	}
 	// Core would go on working at what is left, at the other runs' cost.
 	for _, object := range r.objects() {
@@ -123,19 +132,14 @@ func discard(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(management.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":[]}}`))))
 }
 
-func (r *run) saveJournal() {
-	for _, object := range r.objects() {
-		if text, err := yaml.Marshal(object.Object); err == nil && object.GetKind() != "Secret" {
-			r.log("LEFT\n%s", text)
-		}
-	}
+func (r *run) saveJournal() string {
 	file := filepath.Join(cmp.Or(*keepLogs, os.TempDir()), fmt.Sprintf("omnebula-faults-%d-%s.log", os.Getpid(), r.namespace))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := os.WriteFile(file, r.journal.Bytes(), 0o600); err != nil {
 		r.t.Error(err)
 	}
-	r.t.Logf("the run's writes, faults and logs are in %s", file)
+	return file
 }
 
 func (r *run) log(format string, args ...any) {
@@ -166,7 +170,7 @@ func (r *run) must(err error) {
 	}
 }
 
-// await polls until check returns nil. Each fault renews its patience.
+// await polls until check returns nil. Its patience counts from the last write, so a slow machine is no failure.
 func (r *run) await(what string, check func() error) {
 	r.t.Helper()
 	for began := time.Now(); ; sleep(r.ctx, pollInterval) {
@@ -176,12 +180,16 @@ func (r *run) await(what string, check func() error) {
 		err := check()
 		if err == nil {
 			r.log("REACHED %s", what)
+			r.must(r.shownCredential())
+			if *keepLogs != "" {
+				r.saveJournal()
+			}
 			return
 		}
 		r.mu.Lock()
-		waited := min(time.Since(began), time.Since(r.lastFault))
+		idle, busy := min(time.Since(began), time.Since(r.lastWrite), time.Since(r.lastFault)), min(time.Since(began), time.Since(r.lastFault))
 		r.mu.Unlock()
-		if waited > *patience {
+		if idle > *patience || busy > restlessPatience**patience {
 			r.t.Fatalf("waited in vain for %s: %v", what, err)
 		}
 	}
