@@ -49,7 +49,7 @@ const (
 	roleLabel    = "role"
 )
 
-var nodesRacked atomic.Int32
+var nodesRacked, installations atomic.Int32
 
 // cluster is a Cluster with back ends of its own. Of one and site, it has the one that its flavor needs.
 type cluster struct {
@@ -130,7 +130,11 @@ func (c *cluster) startBackEnds() map[string]string {
 }
 
 func (c *cluster) startOpenNebula(variables map[string]string) guest.Source {
-	c.one = onesim.New(onesim.Options{ScheduleDelay: 200 * time.Millisecond, StepDelay: 100 * time.Millisecond})
+	c.one = onesim.New(onesim.Options{
+		ScheduleDelay: 200 * time.Millisecond, StepDelay: 100 * time.Millisecond,
+		// Core misses a new Node whose providerID, one://ID, is also that of a Machine of another cluster.
+		FirstVMID: 1000 * int(installations.Add(1)),
+	})
 	password := rand.Text()
 	c.run.must(c.one.SetPassword(onesim.TenantUser, password))
 	maps.Copy(variables, map[string]string{

@@ -91,7 +91,7 @@ func (e *experiment) conduct() {
 	defer failed()
 	var clean sync.WaitGroup
 	clean.Go(func() {
-		if !e.live("clean", nil, func(c *cluster, ref *reference) { ref.offer(others, c) }) {
+		if !e.live("clean", nil, func(c *cluster, ref *reference) error { return ref.offer(others, c) }) {
 			failed()
 		}
 	})
@@ -127,24 +127,18 @@ func (e *experiment) round(kinds []fault, wanted func(point) bool) {
 
 // hold makes a run with faults, and holds its states against the clean run's.
 func (e *experiment) hold(name string, wanted func(point) bool) {
-	e.live(name, wanted, func(c *cluster, ref *reference) {
-		c.run.await("the clean run's state", func() error {
-			if e.clean.Err() != nil {
-				c.run.t.Skip("the clean run has failed")
-			}
-			return ref.compare(c)
-		})
-	})
+	e.live(name, wanted, func(c *cluster, ref *reference) error { return ref.await(e.clean, c) })
 }
 
 // live takes a cluster through the scenario, and reports whether it came through.
-func (e *experiment) live(name string, wanted func(point) bool, after func(*cluster, *reference)) bool {
+func (e *experiment) live(name string, wanted func(point) bool, after func(*cluster, *reference) error) bool {
 	return e.t.Run(name, func(t *testing.T) {
 		p := &plan{ledger: e.ledger, wanted: wanted, limit: cmp.Or(*pack, math.MaxInt), covers: func(name providerName) bool {
 			return (name == addonProvider) == e.options.Addons
 		}}
+		lived := false
 		t.Cleanup(func() {
-			if t.Failed() {
+			if t.Failed() && !lived {
 				t.Logf("failed in the operation %q%s", p.operation, e.commands(p.latest()))
 			}
 		})
@@ -155,8 +149,12 @@ func (e *experiment) live(name string, wanted func(point) bool, after func(*clus
 			r.log("BEGIN %s", op.name)
 			p.begin(op.name)
 			op.do(c)
-			after(c, &e.references[i])
+			// Another state is no reason to leave the later operations untried.
+			if err := after(c, &e.references[i]); err != nil {
+				t.Errorf("after the operation %q: %v\nThe run differs%s", op.name, err, e.commands(p.latest()))
+			}
 		}
+		lived = r.ctx.Err() == nil
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // reference is the clean run's state after one operation. Nothing tells for sure that a state is final, so the
@@ -18,7 +19,7 @@ type reference struct {
 }
 
 // offer returns when a run has agreed, or when others ends.
-func (ref *reference) offer(others context.Context, c *cluster) {
+func (ref *reference) offer(others context.Context, c *cluster) error {
 	for ; others.Err() == nil && c.run.ctx.Err() == nil; sleep(c.run.ctx, pollInterval) {
 		quiet := c.run.quiet() == nil
 		var state []string
@@ -32,9 +33,44 @@ func (ref *reference) offer(others context.Context, c *cluster) {
 		}
 		ref.mu.Unlock()
 		if agreed {
-			return
+			return nil
 		}
 	}
+	return nil
+}
+
+var errDiffers = errors.New("the state is not the clean run's")
+
+// await waits for the cluster to come to rest in the clean run's state. It returns the difference once that has
+// stood still for a while. clean ends if the clean run fails.
+func (ref *reference) await(clean context.Context, c *cluster) (difference error) {
+	c.run.t.Helper()
+	// A clean run that is behind has a patience of its own.
+	for ; !ref.isKnown() && c.run.ctx.Err() == nil; sleep(c.run.ctx, pollInterval) {
+		if clean.Err() != nil {
+			c.run.t.Skip("the clean run has failed")
+		}
+	}
+	var since time.Time
+	c.run.await("the clean run's state", func() error {
+		err := ref.compare(c)
+		if !errors.Is(err, errDiffers) || difference == nil || err.Error() != difference.Error() {
+			difference, since = err, time.Now()
+		} else if time.Since(since) > *patience/3 {
+			return nil
+		}
+		return err
+	})
+	ref.mu.Lock()
+	defer ref.mu.Unlock()
+	ref.agreed = ref.known
+	return difference
+}
+
+func (ref *reference) isKnown() bool {
+	ref.mu.Lock()
+	defer ref.mu.Unlock()
+	return ref.known
 }
 
 func (ref *reference) compare(c *cluster) error {
@@ -48,7 +84,7 @@ func (ref *reference) compare(c *cluster) error {
 		return errors.New("the clean run has not come to rest")
 	}
 	if !slices.Equal(state, ref.state) {
-		return fmt.Errorf("\nonly the clean run has:\n\t%s\nonly this run has:\n\t%s",
+		return fmt.Errorf("%w\nonly the clean run has:\n\t%s\nonly this run has:\n\t%s", errDiffers,
 			strings.Join(without(ref.state, state), "\n\t"), strings.Join(without(state, ref.state), "\n\t"))
 	}
 	ref.agreed = true

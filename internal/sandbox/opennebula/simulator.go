@@ -23,6 +23,8 @@ type Options struct {
 	StepDelay time.Duration
 	// OneGateEndpoint is the URL at which the caller serves Simulator.OneGate, for the contexts with TOKEN=YES.
 	OneGateEndpoint string
+	// FirstVMID is the ID of the first VM, as in an installation that has had others.
+	FirstVMID int
 	// Now is the clock. It defaults to time.Now.
 	Now func() time.Time
 }
@@ -42,7 +44,9 @@ func New(options Options) *Simulator {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Simulator{options: options, cloud: newFixture(options)}
+	s := &Simulator{options: options, cloud: newFixture(options)}
+	s.cloud.vms.nextID = options.FirstVMID
+	return s
 }
 
 // ServeHTTP answers one XML-RPC call.
