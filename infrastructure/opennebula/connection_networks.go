@@ -14,7 +14,6 @@ import (
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
-	"github.com/omnebula/omnebula/internal/provider"
 )
 
 // networkLister publishes each connection's networks, for those who have no credential to ask OpenNebula with.
@@ -33,10 +32,7 @@ func setupNetworkLists(mgr ctrl.Manager, pool *sessionPool, timing Timing) error
 		}
 		return []ctrl.Request{{NamespacedName: conn}}
 	}
-	return ctrl.NewControllerManagedBy(mgr).
-		Named("opennebulaconnection-networks").
-		For(&infrav1.OpenNebulaConnection{}).
-		WithOptions(provider.Options{}.Controller()).
+	return pool.Reporter(mgr, "networks").
 		WatchesRawSource(pool.Source(listed)).
 		Complete(&networkLister{client: mgr.GetClient(), pool: pool, timing: timing})
 }

@@ -71,9 +71,10 @@ func (id importIdentity) name() string { return "omnebula-" + id.stem + "-" + id
 
 func (id importIdentity) mark() string { return imageMarkPrefix + id.digest }
 
-// objectName is that of the OpenNebulaImage that the provider makes for a connection.
-func (id importIdentity) objectName(connection string) string {
-	return fmt.Sprintf("%s-%.6x", id.stem, sha256.Sum256([]byte(id.digest+"/"+connection)))
+// objectName is that of the OpenNebulaImage that the provider makes for a connection. Each shard has its own, so
+// that none waits for another's manager, and all hold the one image.
+func (id importIdentity) objectName(connection, shard string) string {
+	return fmt.Sprintf("%s-%.6x", id.stem, sha256.Sum256([]byte(path.Join(id.digest, connection, shard))))
 }
 
 // redact drops the URL's query, which may be a signature, from what OpenNebula says.

@@ -105,8 +105,8 @@ func TestImportIdentity(t *testing.T) {
 		g.Expect(names).NotTo(HaveKey(id.name()))
 		names[id.name()] = true
 		g.Expect(len(id.name())).To(BeNumerically("<=", 128))
-		g.Expect(validation.IsDNS1123Subdomain(id.objectName("one"))).To(BeEmpty())
-		g.Expect(id.objectName("one")).NotTo(Equal(id.objectName("two")))
+		g.Expect(validation.IsDNS1123Subdomain(id.objectName("one", ""))).To(BeEmpty())
+		g.Expect(id.objectName("one", "")).NotTo(BeElementOf(id.objectName("two", ""), id.objectName("one", "east")))
 	}
 }
 

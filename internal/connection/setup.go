@@ -35,7 +35,7 @@ func NewPool[S Session](mgr ctrl.Manager, kind Kind[S]) (*Pool[S], error) {
 	return p, errors.Join(
 		mgr.Add(manager.RunnableFunc(p.closeOnStop)),
 		p.controller(mgr, "sessions").
-			For(kind.New()).
+			For(kind.New(), builder.WithPredicates(concernsUsers)).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(secretToConnections)).
 			Complete(reconcile.Func(p.refresh)),
 	)
@@ -62,8 +62,7 @@ func (p *Pool[S]) Manage(mgr ctrl.Manager) error {
 		return requests
 	}
 	return errors.Join(
-		p.controller(mgr, "status").
-			For(p.kind.New()).
+		p.Reporter(mgr, "status").
 			WatchesRawSource(p.Source(healthChanged)).
 			Complete(reconcile.Func(p.report)),
 		p.controller(mgr, "secret").
