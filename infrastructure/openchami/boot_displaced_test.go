@@ -80,6 +80,18 @@ func (b *placesBSS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func (s *site) sessionWithBSS(bss http.Handler) *chami.Session {
+	server := httptest.NewServer(bss)
+	s.t.Cleanup(server.Close)
+	session, err := chami.Open(chami.Settings{
+		SMD: s.URL(), CA: string(s.CA()), Token: s.Token(),
+		Boot: infrav1.OpenCHAMIBootEndpoint{Service: infrav1.OpenCHAMIBSS, URL: infrav1.OpenCHAMIURL(server.URL)},
+	}, chami.Timing{CallTimeout: never, BusyPoll: never, IdlePoll: never}, func(...string) {})
+	s.g.Expect(err).NotTo(HaveOccurred())
+	s.t.Cleanup(session.Close)
+	return session
+}
+
 func TestAReleaseLeavesEachPlaceInBSSAsItWas(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sim.BSS, sim.Inventory(1))
@@ -89,19 +101,59 @@ func TestAReleaseLeavesEachPlaceInBSSAsItWas(t *testing.T) {
 	m.Annotations = map[string]string{infrav1.DisplacedEntriesAnnotation: `[{"hosts":["` + firstNode.Xname + `"],"macs":["` + recorded + `"],"params":"site"}]`}
 	ours := "talos omnebula.owner=" + holdingOf(m).mark
 	bss := &placesBSS{params: map[string]string{firstNode.Xname: "site", recorded: ours, added: ours}}
-	server := httptest.NewServer(bss)
-	t.Cleanup(server.Close)
-	session, err := chami.Open(chami.Settings{
-		SMD: s.URL(), CA: string(s.CA()), Token: s.Token(),
-		Boot: infrav1.OpenCHAMIBootEndpoint{Service: infrav1.OpenCHAMIBSS, URL: infrav1.OpenCHAMIURL(server.URL)},
-	}, chami.Timing{CallTimeout: never, BusyPoll: never, IdlePoll: never}, func(...string) {})
-	s.g.Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(session.Close)
-
-	l := leaseOf(m, session, &memory{})
+	l := leaseOf(m, s.sessionWithBSS(bss), &memory{})
 	s.g.Expect(l.create(t.Context())).To(Succeed())
 	s.g.Expect(l.removeEntries(t.Context(), m, true)).To(Succeed())
 	bss.mu.Lock()
 	defer bss.mu.Unlock()
 	s.g.Expect(bss.params).To(Equal(map[string]string{firstNode.Xname: "site", recorded: "site"}))
+}
+
+// nodeBSS has one place, under the node's xname, as BSS has on etcd. Only the MACs that SMD still has lead to it.
+type nodeBSS struct {
+	mu    sync.Mutex
+	known []string
+	place []chami.BootEntry
+}
+
+func (b *nodeBSS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	leadsThere := func(name string) bool { return len(b.place) > 0 && slices.Contains(b.known, name) }
+	if r.Method == http.MethodGet {
+		found := []chami.BootEntry{}
+		if slices.ContainsFunc(slices.Concat(r.URL.Query()["name"], r.URL.Query()["mac"]), leadsThere) {
+			found = b.place
+		}
+		if err := json.NewEncoder(w).Encode(found); err != nil {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		return
+	}
+	var sent chami.BootEntry
+	err := json.NewDecoder(r.Body).Decode(&sent)
+	if err != nil || slices.ContainsFunc(slices.Concat(sent.Hosts, sent.MACs), func(name string) bool { return !leadsThere(name) }) {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	b.place = nil
+}
+
+func TestAReleaseFindsItsEntryInBSSAfterSMDHasForgottenAMAC(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, sim.BSS, sim.Inventory(1))
+	const forgotten = "02:00:00:00:ff:ff"
+	for why, macs := range map[string][]string{"one is forgotten": {forgotten, firstNode.NICs[0].MAC}, "all are": {forgotten}} {
+		m := &infrav1.OpenCHAMIMachine{}
+		m.Spec.Allocation = infrav1.OpenCHAMIAllocation{Xname: infrav1.OpenCHAMIXname(firstNode.Xname), MACAddresses: macs}
+		bss := &nodeBSS{
+			known: []string{firstNode.Xname, firstNode.NICs[0].MAC},
+			place: []chami.BootEntry{{MACs: macs, Params: "talos omnebula.owner=" + holdingOf(m).mark}},
+		}
+		s.g.Expect(leaseOf(m, s.sessionWithBSS(bss), &memory{}).removeEntries(t.Context(), m, false)).To(Succeed(), why)
+		bss.mu.Lock()
+		left := bss.place
+		bss.mu.Unlock()
+		s.g.Expect(left).To(BeEmpty(), why)
+	}
 }

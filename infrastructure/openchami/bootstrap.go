@@ -88,7 +88,7 @@ func (r *machineReconciler) publishCloudInit(ctx context.Context, m *infrav1.Ope
 	})
 }
 
-// withdrawCloudInit needs no claim, only that the group of that name has not become someone else's.
+// withdrawCloudInit needs no claim. Under someone else's, it removes only what is still the machine's own data.
 func (r *machineReconciler) withdrawCloudInit(ctx context.Context, m *infrav1.OpenCHAMIMachine, l lease) error {
 	if !m.Spec.Allocation.CloudInit {
 		return nil
@@ -101,7 +101,13 @@ func (r *machineReconciler) withdrawCloudInit(ctx context.Context, m *infrav1.Op
 	if err != nil {
 		return err
 	}
-	if claim == nil || l.owns(claim) {
+	ours := claim == nil || l.owns(claim)
+	if !ours {
+		if ours, err = r.stillServed(ctx, m, l, store); err != nil {
+			return err
+		}
+	}
+	if ours {
 		if err := store.Delete(ctx, nodepool.Label(l.xname)); err != nil {
 			return explain("cannot withdraw the cloud-init data of node "+l.xname, err)
 		}
@@ -110,4 +116,18 @@ func (r *machineReconciler) withdrawCloudInit(ctx context.Context, m *infrav1.Op
 		return nil // A late write may bring the data back, so the release deletes it once more.
 	}
 	return r.save(ctx, m, func() { m.Spec.Allocation.CloudInit = false })
+}
+
+// stillServed compares the group's content with the bootstrap data, which core deletes only after the machine.
+func (r *machineReconciler) stillServed(ctx context.Context, m *infrav1.OpenCHAMIMachine, l lease, store chami.MetadataStore) (bool, error) {
+	machine, err := machineOf(ctx, r.live, m)
+	if machine == nil {
+		return false, err
+	}
+	secret, err := find[corev1.Secret](ctx, r.live, m.Namespace, ptr.Deref(machine.Spec.Bootstrap.DataSecretName, ""))
+	if secret == nil {
+		return false, err
+	}
+	served, err := store.Holds(ctx, nodepool.Label(l.xname), secret.Data["value"])
+	return served, explain("cannot read the cloud-init data of node "+l.xname, err)
 }

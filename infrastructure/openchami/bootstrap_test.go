@@ -78,3 +78,25 @@ func TestANodeIsNotStartedBeforeTheMetadataServiceCanKnowItsGroup(t *testing.T) 
 	r.Expect(r.site.claims()).To(BeEmpty(), "a node that was never started needs no wipe")
 	r.site.expectSwitched(firstNode.Xname)
 }
+
+func TestUnderAnothersClaimOnlyTheMachinesOwnDataIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	for _, stack := range []sim.Stack{sim.BootService, sim.BSS} {
+		t.Run(string(stack), func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, stack, sim.Inventory(2))
+			r := startRig(t, s)
+			r.setSecret("join", "value", cloudConfig)
+			served, replaced := r.startedMachine("served", otherSystem, consenting), r.startedMachine("replaced", otherSystem, consenting)
+			s.stealClaim(nodeOf(served))
+			s.stealClaim(nodeOf(replaced))
+			r.remove(served)
+			r.Expect(s.Dump().Metadata).To(ConsistOf(ContainSubstring(nodepool.Label(nodeOf(replaced)))))
+
+			// The service's data now differs from the machine's, as when the claim's new holder has published its own.
+			r.setSecret("join", "value", "#cloud-config\nruncmd: []\n")
+			r.remove(replaced)
+			r.Expect(s.Dump().Metadata).To(HaveLen(1))
+		})
+	}
+}

@@ -21,12 +21,14 @@ type holding struct {
 	macs        []string
 	// holder names the machine for people.
 	holder string
+	// started means that the node may have been turned on for the machine.
+	started bool
 }
 
 func holdingOf(m *infrav1.OpenCHAMIMachine) holding {
 	return holding{
 		xname: string(m.Spec.Allocation.Xname), macs: m.Spec.Allocation.MACAddresses, mark: ownership.Mark(m, m.Spec.OwnerID),
-		holder: fmt.Sprintf("OpenCHAMIMachine %s/%s", m.Namespace, m.Name),
+		holder: fmt.Sprintf("OpenCHAMIMachine %s/%s", m.Namespace, m.Name), started: mayRun(m.Spec.Allocation.Stage),
 	}
 }
 
@@ -49,6 +51,8 @@ type lease struct {
 	holding
 	session *chami.Session
 	memory  *memory
+	// serving means that the Machine's Node is ready, so the node still runs the machine's system.
+	serving bool
 }
 
 func leaseOf(m *infrav1.OpenCHAMIMachine, session *chami.Session, mem *memory) lease {
@@ -81,6 +85,7 @@ func (l lease) readClaim(ctx context.Context) (*chami.Group, error) {
 		return nil, explain("cannot check the claim on node "+l.xname, err)
 	}
 	l.memory.sawClaim = l.owns(&claim)
+	l.memory.sawStart = l.memory.sawClaim && slices.Contains(claim.Tags, nodepool.StartedTag)
 	return &claim, nil
 }
 
@@ -109,7 +114,11 @@ func (l lease) takenByOthers() error {
 
 // create makes the claim, or finds that an earlier call did.
 func (l lease) create(ctx context.Context) error {
-	refusal := l.session.CreateGroup(ctx, nodepool.Claim(l.xname, l.mark, l.holder))
+	claim := nodepool.Claim(l.xname, l.mark, l.holder)
+	if l.started {
+		claim.Tags = append(claim.Tags, nodepool.StartedTag)
+	}
+	refusal := l.session.CreateGroup(ctx, claim)
 	switch chami.KindOf(refusal) {
 	case chami.Conflict:
 		return l.requireClaim(ctx)
@@ -163,13 +172,15 @@ func (l lease) confirm(ctx context.Context) (chami.Node, error) {
 	return node, explain("cannot put node "+l.xname+" back into its claim", err)
 }
 
-// restore makes a deleted claim anew if the boot entries show that nobody has had the node meanwhile.
+// restore makes a deleted claim anew if the boot entries, or the Node, show that nobody has had the node meanwhile.
 func (l lease) restore(ctx context.Context, node chami.Node) error {
 	entries, err := l.entries(ctx, node)
 	if err != nil {
 		return err
 	}
-	if len(chami.Owned(entries, l.mark)) == 0 || len(foreignEntries(entries, l.mark)) > 0 {
+	// A site that has also taken the node out of service wants it back.
+	stillOurs := len(chami.Owned(entries, l.mark)) > 0 || l.serving && nodepool.Unfit(node) == nodepool.None
+	if !stillOurs || len(foreignEntries(entries, l.mark)) > 0 {
 		return l.lost(nil)
 	}
 	ctrl.LoggerFrom(ctx).Info("Restoring the node's deleted claim", "xname", l.xname)

@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	chami "github.com/omnebula/omnebula/internal/openchami"
@@ -78,6 +81,7 @@ func (r *machineReconciler) take(ctx context.Context, next step, m *infrav1.Open
 	if err := requireCurrent(ctx, r.live, m); err != nil {
 		return err
 	}
+	l.serving = o.joined() && conditions.IsTrue(o.machine, clusterv1.MachineNodeReadyCondition)
 	switch next {
 	case claimNode:
 		return r.claim(ctx, m, l)

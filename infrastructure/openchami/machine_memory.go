@@ -28,6 +28,8 @@ type memory struct {
 	lostRace bool
 	// sawClaim is whether the last claim that was read was the machine's.
 	sawClaim bool
+	// sawStart is whether it also said that the node was started.
+	sawStart bool
 	// claimedAt is no earlier than the claim, and unansweredAt is when a write last went unanswered.
 	claimedAt, unansweredAt time.Time
 	// switchedTo is the power state last asked for, at switchedAt.

@@ -92,6 +92,9 @@ func (r *machineReconciler) vacate(ctx context.Context, m *infrav1.OpenCHAMIMach
 	if err != nil {
 		return err
 	}
+	if l.owns(claim) && l.memory.sawStart && !l.started {
+		return r.catchUp(ctx, m, l)
+	}
 	if l.owns(claim) && m.Spec.Allocation.Unwiped {
 		if err := l.quarantine(ctx, *claim); err != nil {
 			return err
@@ -125,6 +128,8 @@ func (l lease) removeEntries(ctx context.Context, m *infrav1.OpenCHAMIMachine, c
 	}
 	own := chami.Owned(entries, l.mark)
 	for _, entry := range own {
+		// BSS on etcd files an entry under the xname, which a MAC that SMD has forgotten no longer leads to.
+		entry.Hosts = []string{l.xname}
 		if err := l.session.Boot().Delete(ctx, entry); err != nil {
 			return explain("cannot remove the boot entry of node "+l.xname, err)
 		}

@@ -23,6 +23,9 @@ func (r *machineReconciler) prepare(ctx context.Context, m *infrav1.OpenCHAMIMac
 	if err != nil {
 		return err
 	}
+	if l.memory.sawStart {
+		return r.catchUp(ctx, m, l)
+	}
 	if !nodepool.Matches(node, m.Spec.NodeSelector, domain) {
 		return progress.Waitf(infrav1.NodeUnavailableReason, "node %s has left the pool", l.xname)
 	}
@@ -45,10 +48,14 @@ func (r *machineReconciler) prepare(ctx context.Context, m *infrav1.OpenCHAMIMac
 
 // start is the second half.
 func (r *machineReconciler) start(ctx context.Context, m *infrav1.OpenCHAMIMachine, o owners, l lease) error {
+	var err error
 	if !byHand(l.session) {
-		if err := r.turnOn(ctx, m, o, l); err != nil {
-			return err
-		}
+		err = r.turnOn(ctx, m, o, l)
+	} else if _, err = l.confirm(ctx); err == nil {
+		err = l.recordStart(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	if err := r.advance(ctx, m, infrav1.StageStarted); err != nil {
 		return err
@@ -75,6 +82,9 @@ func (r *machineReconciler) turnOn(ctx context.Context, m *infrav1.OpenCHAMIMach
 		}
 		// The first proof may be old by now.
 		if err := r.provideBoot(ctx, m, o, l, node); err != nil {
+			return err
+		}
+		if err := l.recordStart(ctx); err != nil {
 			return err
 		}
 		return board.setBootDevice(ctx, board.power.NetworkBootOnce)

@@ -16,6 +16,8 @@ const (
 	ExclusiveGroup = "omnebula"
 	// UnwipedTag is on the claim of a node in quarantine.
 	UnwipedTag = "unwiped"
+	// StartedTag is on a claim from just before its holder turns the node on.
+	StartedTag = "started"
 
 	formatTag      = "omnebula-v1"
 	labelPrefix    = formatTag + "-"

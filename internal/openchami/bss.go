@@ -95,35 +95,35 @@ func (b bss) Put(ctx context.Context, entry BootEntry) error {
 	return err
 }
 
-// Delete looks first: BSS deletes by node whatever is there, and answers 400 if nothing is.
+// Delete looks before each place: BSS deletes whatever is there, and answers 400 if nothing is. Several MACs may lead
+// to one place, and one that SMD has forgotten to none.
 func (b bss) Delete(ctx context.Context, entry BootEntry) error {
 	if err := entry.checkSelector(); err != nil {
 		return err
 	}
-	query := url.Values{"name": entry.Hosts, "mac": entry.MACs}
-	present, err := list[[]bootParameters](ctx, b.api, bootParametersPath+"?"+query.Encode())
-	if err != nil {
-		return ignoreNotFound(err)
+	// The bodies hold selectors only: with a kernel in one, BSS removes that kernel from every node.
+	var places []bootParameters
+	for _, mac := range entry.MACs {
+		places = append(places, bootParameters{MACs: []string{mac}})
 	}
-	for _, found := range bssEntries(present) {
-		if found.Owner != entry.Owner {
+	for _, host := range entry.Hosts {
+		places = append(places, bootParameters{Hosts: []string{host}})
+	}
+	for _, place := range places {
+		query := url.Values{"name": place.Hosts, "mac": place.MACs}
+		present, err := list[[]bootParameters](ctx, b.api, bootParametersPath+"?"+query.Encode())
+		if ignoreNotFound(err) != nil {
+			return err
+		}
+		found := bssEntries(present)
+		if len(found) == 0 || slices.ContainsFunc(found, func(other BootEntry) bool { return other.Owner != entry.Owner }) {
 			continue
 		}
-		// The body holds selectors only: with a kernel in it, BSS removes that kernel from every node.
-		for _, selector := range []bootParameters{{MACs: common(found.MACs, entry.MACs)}, {Hosts: common(found.Hosts, entry.Hosts)}} {
-			if len(selector.MACs)+len(selector.Hosts) == 0 {
-				continue
-			}
-			if _, err := b.api.do(ctx, call{method: http.MethodDelete, path: bootParametersPath, body: selector}); err != nil {
-				return err
-			}
+		if _, err := b.api.do(ctx, call{method: http.MethodDelete, path: bootParametersPath, body: place}); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func common(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(value string) bool { return !slices.Contains(b, value) })
 }
 
 func (b bss) Script(ctx context.Context, mac string) (string, error) {

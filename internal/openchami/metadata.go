@@ -22,6 +22,8 @@ type MetadataStore interface {
 	Check(data []byte) error
 	// Put makes data the only content of the group.
 	Put(ctx context.Context, group string, data []byte) error
+	// Holds reports whether data is the group's content.
+	Holds(ctx context.Context, group string, data []byte) (bool, error)
 	// Delete removes the group's content, if it has any.
 	Delete(ctx context.Context, group string) error
 }
@@ -90,6 +92,11 @@ func (m metadataService) Put(ctx context.Context, group string, data []byte) err
 	return m.remove(ctx, present[1:])
 }
 
+func (m metadataService) Holds(ctx context.Context, group string, data []byte) (bool, error) {
+	present, err := m.named(ctx, group)
+	return len(present) > 0 && !slices.ContainsFunc(present, func(g metadataGroup) bool { return g.Spec.Template != string(data) }), err
+}
+
 func (m metadataService) Delete(ctx context.Context, group string) error {
 	present, err := m.named(ctx, group)
 	if err != nil {
@@ -129,6 +136,13 @@ func (c cloudInit) Put(ctx context.Context, group string, data []byte) error {
 	body := cloudInitGroup{Name: group}
 	body.File.Content, body.File.Encoding = base64.StdEncoding.EncodeToString(data), "base64"
 	return c.api.change(ctx, cloudInitGroups, group, call{method: http.MethodPut, body: body, confidential: true})
+}
+
+// Holds accepts the content as it was sent, or decoded.
+func (c cloudInit) Holds(ctx context.Context, group string, data []byte) (bool, error) {
+	groups, err := list[map[string]cloudInitGroup](ctx, c.api, cloudInitGroups)
+	found, present := groups[group]
+	return present && (found.File.Content == base64.StdEncoding.EncodeToString(data) || found.File.Content == string(data)), err
 }
 
 // Delete lists the groups first, because this server's 404 cannot be told from a gateway's.
