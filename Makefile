@@ -14,7 +14,7 @@ stamp = $(shell go list -m -f '{{.Version}}' $(1) | \
 	sed -E 's|^v([0-9]+)\.([0-9]+).*|-X $(1)/version.gitVersion=& -X $(1)/version.gitMajor=\1 -X $(1)/version.gitMinor=\2|')
 
 .DEFAULT_GOAL := help
-.PHONY: release help build upstream tools generate verify lint vet test test-unit test-e2e test-pods bench demo clean
+.PHONY: release help build upstream tools generate verify lint vet test test-unit test-e2e test-faults test-pods bench demo clean
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -60,6 +60,10 @@ test-unit: build tools ## Run every test but test-e2e and test-pods.
 # The specs mostly wait, so several run side by side. Each process has a sandbox of its own, which takes about 1.5 GiB.
 test-e2e: build tools ## Run the end-to-end suite; FOCUS=regexp picks specs, in one process.
 	go tool ginkgo run -v $(if $(CI),--no-color) --procs=$(if $(FOCUS),1,$(E2E_PROCS)) --timeout=$(E2E_TIMEOUT) --focus="$$FOCUS" ./test/e2e
+
+# test-unit runs a sample of this.
+test-faults: build tools ## Hit every crash point, run every other fault test in full, and print the counts.
+	go test -count=1 -v -timeout 0 ./test/faults -faults.all
 
 # It needs Linux, containerd and root; AS_ROOT='sudo -E' runs only the test itself as root.
 test-pods: build tools ## Run the image as pods under a real kubelet, in namespaces of their own.
