@@ -40,11 +40,18 @@ type reconciler struct {
 	options provider.Options
 	// budgets holds a *rate.Limiter per Cluster.
 	budgets sync.Map
+	pace    provider.Pace
 }
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) error {
 	index := func(obj client.Object) []string { return []string{clusterNameOf(obj)} }
+	r := &reconciler{client: mgr.GetClient(), options: options}
+	gathered := handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { r.gather(q, e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { r.gather(q, e.ObjectNew) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { r.gather(q, e.Object) },
+	}
 	return errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.Machine{}, byCluster, index),
 		mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.MachineDeployment{}, byCluster, index),
@@ -55,7 +62,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 			Watches(&clusterv1.MachineDeployment{}, gathered).
 			Watches(&clusterv1.Machine{}, gathered).
 			Watches(&controlplanev1.OmniControlPlane{}, gathered).
-			Complete(&reconciler{client: mgr.GetClient(), options: options}),
+			Complete(r),
 	)
 }
 
@@ -73,16 +80,11 @@ func clusterNameOf(obj client.Object) string {
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
-// gathered relies on the queue to keep the earliest time of a request that is added again.
-var gathered = handler.Funcs{
-	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { gather(q, e.Object) },
-	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { gather(q, e.ObjectNew) },
-	DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { gather(q, e.Object) },
-}
-
-func gather(q queue, obj client.Object) {
+// gather relies on the queue to keep the earliest time of a request that is added again.
+func (r *reconciler) gather(q queue, obj client.Object) {
 	if name := clusterNameOf(obj); name != "" {
-		q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}}, gathering)
+		request := ctrl.Request{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}}
+		q.AddAfter(request, max(gathering, r.pace.Remaining(request)))
 	}
 }
 
@@ -91,6 +93,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	cluster := &clusterv1.Cluster{}
 	if err := r.client.Get(ctx, req.NamespacedName, cluster); err != nil {
 		r.budgets.Delete(req.NamespacedName)
+		r.pace.Forget(req)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	stored, err := clusterstate.HistoryOf(cluster)
@@ -101,6 +104,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	r.pace.Begin(req, len(o.Machines))
 	next, changed, pause := stored.Next(o, time.Now())
 	if !changed {
 		return ctrl.Result{RequeueAfter: pause}, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cosi-project/runtime/pkg/resource"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -103,15 +102,11 @@ func (r *reconciler) planTakeover(p *pass, session *omni.Session, nodes []omnite
 	p.owner = ownerOf(p.controlPlane)
 	input := templateInput(p, session)
 	input.Nodes, input.KubernetesVersion, input.Settings.Talos = nodes, p.controlPlane.Spec.Version, p.controlPlane.Spec.Talos
-	template, err := omnitemplate.Render(input)
-	var desired []resource.Resource
-	if err == nil {
-		desired, err = r.memoryOf(p.controlPlane).resourcesOf(template)
-	}
+	template, err := r.memoryOf(p.controlPlane).compile(input)
 	if err != nil {
 		return nil, progress.Waitf(shared.AdoptionPendingReason, "nothing is taken over until this is put right: %v", err)
 	}
-	changes, objections := p.owner.Takeover(desired, session, *p.controlPlane.Spec.Adopt)
+	changes, objections := p.owner.Takeover(template.Resources, session, *p.controlPlane.Spec.Adopt)
 	if len(objections) > 0 {
 		return nil, progress.Waitf(shared.AdoptionRefusedReason, "nothing is taken over: %s; run omnebula adopt again", progress.List(objections))
 	}

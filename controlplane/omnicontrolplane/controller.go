@@ -29,6 +29,7 @@ import (
 
 type reconciler struct {
 	client     client.Client
+	writes     *provider.OwnWrites
 	live       client.Reader
 	secrets    *connection.SecretReader
 	configMaps *connection.ConfigMapReader
@@ -41,6 +42,7 @@ type reconciler struct {
 	// memories holds a *memory per control plane.
 	memories sync.Map
 	edits    versionEdits
+	pace     provider.Pace
 }
 
 // pass is what one reconcile has observed and decided.
@@ -65,10 +67,14 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	controlPlane := &controlplanev1.OmniControlPlane{}
 	if err := r.client.Get(ctx, req.NamespacedName, controlPlane); err != nil {
 		r.memories.Delete(req.NamespacedName)
+		r.pace.Forget(req)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if !r.options.Watches(controlPlane) {
 		return ctrl.Result{}, nil
+	}
+	if r.writes.Behind(controlPlane) {
+		return provider.AwaitCache, nil
 	}
 	cluster, err := ownership.ClusterOf(ctx, r.client, controlPlane)
 	if err != nil {
@@ -90,6 +96,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if p.objects, err = listObjects(ctx, r.client, controlPlane); err != nil {
 		return ctrl.Result{}, err
 	}
+	r.pace.Begin(req, len(p.objects.machines))
 	if err := r.keepDeletable(ctx, p); err != nil {
 		return progress.Result(client.IgnoreNotFound(err))
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/cosi-project/runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
@@ -29,8 +28,8 @@ type memory struct {
 	// wipes holds, by machine ID, when its wipe was first seen.
 	wipes map[string]time.Time
 
+	compiler     omnitemplate.Compiler
 	templateHash string
-	resources    []resource.Resource
 
 	// refusals holds, by change, what Omni last answered to it.
 	refusals map[string]refusal
@@ -58,17 +57,14 @@ func (r *reconciler) memoryOf(controlPlane *controlplanev1.OmniControlPlane) *me
 	return stored.(*memory)
 }
 
-// resourcesOf translates a template, unless it is the one from the last pass.
-func (m *memory) resourcesOf(template omnitemplate.Template) ([]resource.Resource, error) {
-	if hash := template.Hash(); hash != m.templateHash {
-		resources, err := template.Resources()
-		if err != nil {
-			return nil, err
-		}
-		m.templateHash, m.resources = hash, resources
+// compile also forgets what Omni refused of another template.
+func (m *memory) compile(cluster omnitemplate.Cluster) (omnitemplate.Compiled, error) {
+	template, err := m.compiler.Compile(cluster)
+	if err == nil && template.Hash != m.templateHash {
+		m.templateHash = template.Hash
 		clear(m.refusals)
 	}
-	return m.resources, nil
+	return template, err
 }
 
 // timeWipes starts a machine's time-out when Omni can begin to wipe it, however long it was held before.

@@ -108,7 +108,7 @@ func observeMachine(p *pass, machine *clusterv1.Machine, remote omni.Reader, now
 		Drained:       drained(machine, config),
 		DeleteFirst:   metav1.HasAnnotation(machine.ObjectMeta, clusterv1.DeleteMachineAnnotation),
 		Suspect:       conditions.IsFalse(machine, clusterv1.MachineInfrastructureReadyCondition) || nodeIsSilent(machine),
-		Unfit:         unfit(machine, config, p.sources.values),
+		Unfit:         unfit(machine, config, p.sources),
 	}
 	if m.ControlPlane {
 		m.Outdated, m.Failed = outdated(p.controlPlane, machine, now), collections.IsUnhealthyAndOwnerRemediated(machine)
@@ -134,7 +134,7 @@ func observeMachine(p *pass, machine *clusterv1.Machine, remote omni.Reader, now
 	return m
 }
 
-func unfit(machine *clusterv1.Machine, config *bootstrapv1.OmniConfig, values omnitemplate.Values) string {
+func unfit(machine *clusterv1.Machine, config *bootstrapv1.OmniConfig, from sources) string {
 	switch {
 	case bootstrapv1.NameOfOmniConfig(machine) == "":
 		return "its bootstrap configuration is no OmniConfig, so it cannot join"
@@ -145,7 +145,7 @@ func unfit(machine *clusterv1.Machine, config *bootstrapv1.OmniConfig, values om
 	case config.Spec.Locked && util.IsControlPlaneMachine(machine):
 		return fmt.Sprintf("OmniConfig %s is invalid: Omni cannot lock a control-plane machine", config.Name)
 	}
-	err := omnitemplate.ValidateConfig(config.Spec, values)
+	err := from.validate(config.Spec)
 	if omnitemplate.IsMissing(err) {
 		return fmt.Sprintf("OmniConfig %s is waiting for its %v", config.Name, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/cosi-project/runtime/pkg/resource"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
@@ -41,6 +42,9 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
+// leastPause gathers the steps of a small cluster's machines, each of which would change the status.
+const leastPause = 200 * time.Millisecond
+
 const (
 	// byCluster indexes Machines, MachineSets, MachineDeployments and OmniConfigs by their Cluster's name.
 	byCluster = "omnicontrolplane.cluster"
@@ -70,8 +74,11 @@ func Watched() []resource.Kind {
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provider.Options) error {
+	writes := provider.TrackWrites(mgr.GetClient())
 	r := &reconciler{
-		client:     mgr.GetClient(),
+		client:     writes,
+		writes:     writes,
+		pace:       provider.Pace{Least: leastPause},
 		live:       mgr.GetAPIReader(),
 		secrets:    connection.NewSecretReader(mgr),
 		configMaps: connection.NewConfigMapReader(mgr),
@@ -86,7 +93,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 	ofItsCluster := handler.EnqueueRequestsFromMapFunc(r.controlPlaneOfObject)
 	controller, err := ctrl.NewControllerManagedBy(mgr).
 		For(&controlplanev1.OmniControlPlane{}, builder.WithPredicates(r.edits.recorder(), predicates.ResourceHasFilterLabel(mgr.GetScheme(), mgr.GetLogger(), options.WatchFilter))).
-		WithOptions(options.Controller()).
+		WithOptions(r.pace.Apply(options.Controller())).
 		Owns(&corev1.Secret{}, builder.OnlyMetadata).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOfCluster), builder.WithPredicates(moreThanHistory)).
 		Watches(&clusterv1.Machine{}, ofItsCluster).

@@ -2,6 +2,7 @@ package omnicontrolplane
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -32,6 +33,23 @@ type sources struct {
 	unread error
 	// unmarked is the failure to label one for a move.
 	unmarked error
+	// verdicts holds the outcome of validate by the spec's JSON.
+	verdicts map[string]error
+}
+
+// validate checks an OmniConfig's spec once for all the machines that share it.
+func (s sources) validate(spec bootstrapv1.OmniConfigSpec) error {
+	text, err := json.Marshal(spec)
+	if err != nil {
+		return err
+	}
+	verdict, known := s.verdicts[string(text)]
+	if !known {
+		if verdict = omnitemplate.ValidateConfig(spec, s.values); s.verdicts != nil {
+			s.verdicts[string(text)] = verdict
+		}
+	}
+	return verdict
 }
 
 // What stands in for words of Omni's that may quote a Secret.
@@ -56,7 +74,7 @@ func (r *reconciler) readSources(ctx context.Context, p *pass) sources {
 	for _, config := range p.objects.configs {
 		named.Insert(sourcesOf(config)...)
 	}
-	found := sources{named: named, values: omnitemplate.Values{}}
+	found := sources{named: named, values: omnitemplate.Values{}, verdicts: map[string]error{}}
 	for source := range named {
 		obj, err := r.readSource(ctx, p.controlPlane.Namespace, source, found.values)
 		if err == nil {

@@ -32,11 +32,7 @@ func (r *reconciler) syncTemplate(ctx context.Context, p *pass, session *omni.Se
 	if p.sources.unread != nil {
 		return p.sources.unread
 	}
-	template, err := omnitemplate.Render(r.withGenerated(ctx, p, session, templateInput(p, session)))
-	var desired []resource.Resource
-	if err == nil {
-		desired, err = r.memoryOf(p.controlPlane).resourcesOf(template)
-	}
+	template, err := r.memoryOf(p.controlPlane).compile(r.withGenerated(ctx, p, session, templateInput(p, session)))
 	if omnitemplate.IsMissing(err) {
 		return progress.Waitf(controlplanev1.SourceMissingReason, "nothing is sent to Omni until this is there: %v", err)
 	}
@@ -44,15 +40,15 @@ func (r *reconciler) syncTemplate(ctx context.Context, p *pass, session *omni.Se
 		return progress.Waitf(controlplanev1.InvalidTemplateReason, "nothing is sent to Omni until this is put right: %v", err)
 	}
 
-	plan := p.owner.Diff(desired, session)
+	plan := p.owner.Diff(template.Resources, session)
 	if err := r.write(ctx, p, session, plan.Changes); err != nil {
 		return err
 	}
 	if blocked := whyBlocked(plan); blocked != nil {
 		return blocked
 	}
-	if status := &p.controlPlane.Status; len(plan.Changes) > 0 || status.RenderedTemplateHash != template.Hash() {
-		status.RenderedTemplateHash, status.LastSyncTime = template.Hash(), metav1.NewTime(r.clock.Now()).Rfc3339Copy()
+	if status := &p.controlPlane.Status; len(plan.Changes) > 0 || status.RenderedTemplateHash != template.Hash {
+		status.RenderedTemplateHash, status.LastSyncTime = template.Hash, metav1.NewTime(r.clock.Now()).Rfc3339Copy()
 	}
 	return nil
 }

@@ -31,6 +31,7 @@ type imageImporter struct {
 	options provider.Options
 	timing  Timing
 	doubts  chan event.GenericEvent
+	pace    provider.Pace
 
 	mu       sync.Mutex
 	memories map[client.ObjectKey]*imageMemory
@@ -41,6 +42,7 @@ func (r *imageImporter) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	if err := r.client.Get(ctx, req.NamespacedName, img); err != nil {
 		if apierrors.IsNotFound(err) {
 			r.forget(req.NamespacedName)
+			r.pace.Forget(req)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}

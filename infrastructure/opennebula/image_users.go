@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
@@ -68,6 +69,7 @@ func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, 
 	if err != nil {
 		return false, err
 	}
+	r.pace.Begin(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(img)}, len(users.machines.Items))
 	var version string
 	if talos := img.Spec.Source.Talos; talos != nil {
 		version = clustertalos.WithV(talos.Version)
@@ -93,7 +95,7 @@ func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, 
 	return false, nil
 }
 
-// ownVMs returns the IDs of the VMs that the namespace's machines and routers have through the image's connection.
+// ownVMs returns the IDs of the VMs that this shard's machines and routers in the namespace have through the image's connection.
 func (r *imageImporter) ownVMs(ctx context.Context, inventory *one.Inventory, img *infrav1.OpenNebulaImage) (map[int]bool, error) {
 	users, err := r.usersIn(ctx, img.Namespace)
 	if err != nil {
@@ -108,7 +110,7 @@ func (r *imageImporter) ownVMs(ctx context.Context, inventory *one.Inventory, im
 	for i := range users.machines.Items {
 		m := &users.machines.Items[i]
 		switch id := recordedID(m); {
-		case m.ConnectionName() != img.ConnectionName():
+		case m.ConnectionName() != img.ConnectionName() || !r.options.Watches(m):
 		case id != nil:
 			own[*id] = true
 		default:
@@ -116,7 +118,7 @@ func (r *imageImporter) ownVMs(ctx context.Context, inventory *one.Inventory, im
 		}
 	}
 	for i := range users.clusters.Items {
-		if infra := &users.clusters.Items[i]; infra.ConnectionName() == img.ConnectionName() {
+		if infra := &users.clusters.Items[i]; infra.ConnectionName() == img.ConnectionName() && r.options.Watches(infra) {
 			addMarked(ownership.Mark(infra, infra.Spec.OwnerID))
 		}
 	}

@@ -56,7 +56,7 @@ func setupImages(_ context.Context, mgr ctrl.Manager, pool *sessionPool, options
 		pool.Guard(mgr, &infrav1.OpenNebulaImage{}, func() client.ObjectList { return &infrav1.OpenNebulaImageList{} }),
 		ctrl.NewControllerManagedBy(mgr).
 			For(&infrav1.OpenNebulaImage{}).
-			WithOptions(options.Controller()).
+			WithOptions(r.pace.Apply(options.Controller())).
 			Watches(&clusterv1.Cluster{}, imagesOfNamespace, builder.WithPredicates(clusterGateChanged)).
 			Watches(&infrav1.OpenNebulaCluster{}, imagesOfNamespace, changedOrGone).
 			Watches(&infrav1.OpenNebulaMachine{}, imagesOfNamespace, changedOrGone).

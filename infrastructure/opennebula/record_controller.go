@@ -32,6 +32,7 @@ type recordReconciler struct {
 	timing   Timing
 	options  provider.Options
 	memories recordMemories
+	pace     provider.Pace
 }
 
 // recordPass is one reconcile of one record.
@@ -52,6 +53,7 @@ func (r *recordReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	if err := r.client.Get(ctx, req.NamespacedName, infra); err != nil {
 		if apierrors.IsNotFound(err) {
 			r.memories.forget(req.NamespacedName)
+			r.pace.Forget(req)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}

@@ -8,6 +8,8 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	one "github.com/omnebula/omnebula/internal/opennebula"
@@ -26,6 +28,7 @@ func (p *recordPass) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.pace.Begin(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(p.infra)}, len(o.Machines))
 	if !isDeleting(p.cluster) && p.cluster.Spec.ControlPlaneRef.IsDefined() && o.ControlPlaneSize() == nil {
 		return nil
 	}

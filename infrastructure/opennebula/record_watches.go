@@ -24,11 +24,12 @@ func setupRecords(mgr ctrl.Manager, pool *sessionPool, options provider.Options,
 		client: mgr.GetClient(), live: mgr.GetAPIReader(), pool: pool, options: options, timing: timing,
 		memories: recordMemories{all: map[client.ObjectKey]*recordMemory{}, refusals: map[client.ObjectKey]sessionSetback{}},
 	}
+	r.pace.Least = timing.BusyPoll / 10
 	toRecord := handler.EnqueueRequestsFromMapFunc(r.recordOf)
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("opennebulacluster-record").
 		For(&infrav1.OpenNebulaCluster{}).
-		WithOptions(options.Controller()).
+		WithOptions(r.pace.Apply(options.Controller())).
 		Watches(&clusterv1.Cluster{}, toRecord, changesIn(func(c *clusterv1.Cluster) string {
 			// The history changes with the state, whichever object is behind that.
 			return c.Annotations[controlplanev1.HistoryAnnotation] + reasonsOf(c, clusterv1.ClusterAvailableCondition, clusterv1.ClusterControlPlaneInitializedCondition,

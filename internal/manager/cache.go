@@ -29,11 +29,14 @@ func cacheOptions(o *options) cache.Options {
 	return opts
 }
 
-// trimMetadata slims objects of which only the metadata is watched. What kubectl last applied
-// to a Secret is a copy of its data, which must stay out of the cache.
+// trimMetadata drops the managed fields, which no controller reads and which an update without them keeps. Of Secrets
+// only the metadata is watched, but what kubectl last applied is a copy of the data, which must stay out of the cache.
 func trimMetadata(obj any) (any, error) {
+	// Setting them where there are none would race with readers of an object that is transformed again.
+	if object, ok := obj.(metav1.Object); ok && object.GetManagedFields() != nil {
+		object.SetManagedFields(nil)
+	}
 	if partial, ok := obj.(*metav1.PartialObjectMetadata); ok {
-		partial.ManagedFields = nil
 		delete(partial.Annotations, corev1.LastAppliedConfigAnnotation)
 	}
 	return obj, nil

@@ -16,7 +16,8 @@ import (
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 )
 
-// Observe returns one cluster. Its control plane and a Node are read live, since a provider has no watch on those.
+// Observe returns one cluster, whose parts are the cache's own and for reading only. Its control plane and a Node are
+// read live, since a provider has no watch on those.
 func Observe(ctx context.Context, cached, live client.Reader, cluster *clusterv1.Cluster, infrastructure *infrav1.OpenNebulaCluster) (Observation, error) {
 	var (
 		deployments   clusterv1.MachineDeploymentList
@@ -26,7 +27,7 @@ func Observe(ctx context.Context, cached, live client.Reader, cluster *clusterv1
 	)
 	inNamespace := client.InNamespace(cluster.Namespace)
 	for _, list := range []client.ObjectList{&deployments, &machines, &vms} {
-		if err := cached.List(ctx, list, inNamespace, client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
+		if err := cached.List(ctx, list, inNamespace, client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}, client.UnsafeDisableDeepCopy); err != nil {
 			return Observation{}, err
 		}
 	}

@@ -25,6 +25,7 @@ type reconciler struct {
 	client  client.Client
 	live    client.Reader
 	options provider.Options
+	pace    provider.Pace
 }
 
 // Setup adds the controller that keeps Annotation. Its requests name Clusters.
@@ -35,9 +36,10 @@ func Setup(mgr ctrl.Manager, options provider.Options) error {
 		}
 		return nil
 	})
+	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), options: options}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("self-managed").
-		WithOptions(options.Controller()).
+		WithOptions(r.pace.Apply(options.Controller())).
 		For(&clusterv1.Cluster{}, whenChanged(func(c *clusterv1.Cluster) string {
 			return fmt.Sprint(annotations.IsPaused(c, c), c.Spec.ControlPlaneRef)
 		})).
@@ -47,7 +49,7 @@ func Setup(mgr ctrl.Manager, options provider.Options) error {
 		Watches(&clusterv1.Machine{}, toCluster, whenChanged(func(m *clusterv1.Machine) string {
 			return m.Spec.ProviderID + " " + m.Status.NodeRef.Name
 		})).
-		Complete(&reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), options: options})
+		Complete(r)
 }
 
 // whenChanged drops the updates that cannot change the answer, since each pass lists the Nodes.
@@ -61,6 +63,7 @@ func whenChanged[T client.Object](view func(T) string) builder.Predicates {
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	cluster, controlPlane := &clusterv1.Cluster{}, &controlplanev1.OmniControlPlane{}
 	if err := r.client.Get(ctx, request.NamespacedName, cluster); err != nil {
+		r.pace.Forget(request)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	name := controlplanev1.NameOfOmniControlPlane(cluster)
@@ -74,7 +77,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if !r.options.Watches(controlPlane) || annotations.IsPaused(cluster, controlPlane) || annotations.HasPaused(cluster) || ownership.MovedAway(controlPlane) {
 		return ctrl.Result{}, nil
 	}
-	self, err := r.look(ctx, cluster)
+	self, err := r.look(ctx, cluster, controlPlane)
 	if apierrors.IsForbidden(err) {
 		// A manager that is confined to a namespace may have no right to Nodes. No answer is then the true one.
 		return ctrl.Result{}, nil
@@ -87,12 +90,21 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	return ctrl.Result{}, client.IgnoreNotFound(r.client.Patch(ctx, controlPlane, patch))
 }
 
-func (r *reconciler) look(ctx context.Context, cluster *clusterv1.Cluster) (self bool, _ error) {
+// look believes the cached Machines while they bear out the published answer, and only the API server for a new one.
+func (r *reconciler) look(ctx context.Context, cluster *clusterv1.Cluster, controlPlane metav1.Object) (self bool, _ error) {
 	var nodes corev1.NodeList
 	if err := r.live.List(ctx, &nodes); err != nil || len(nodes.Items) == 0 {
 		return false, err
 	}
-	var machines clusterv1.MachineList
-	err := r.live.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
-	return RunsOn(nodes.Items, machines.Items), err
+	var cached, stored clusterv1.MachineList
+	inNamespace, own := client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}
+	if err := r.client.List(ctx, &cached, inNamespace, own, client.UnsafeDisableDeepCopy); err != nil {
+		return false, err
+	}
+	r.pace.Begin(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(cluster)}, len(cached.Items))
+	if published, known := Published(controlPlane); known && published == RunsOn(nodes.Items, cached.Items) {
+		return published, nil
+	}
+	err := r.live.List(ctx, &stored, inNamespace, own)
+	return RunsOn(nodes.Items, stored.Items), err
 }

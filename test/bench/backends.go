@@ -46,9 +46,9 @@ func (b *backEnds) start(ctx context.Context, servers []*localcluster.APIServer,
 	}
 	b.guests, err = guest.Start(ctx, guest.Options{
 		Omni:    b.omni,
-		Sources: []guest.Source{&afterWrites{Source: guest.OpenNebula(direct, opennebula.AdminUser, opennebula.AdminPassword), tap: b.tap}},
+		Sources: []guest.Source{&whenChanged{Source: guest.OpenNebula(direct, opennebula.AdminUser, opennebula.AdminPassword), simulator: simulator}},
 		// Each poll lists all VMs. This keeps its share of a core the same at every size.
-		PollInterval: max(100*time.Millisecond, time.Duration(size.machines())*time.Millisecond),
+		PollInterval: max(100*time.Millisecond, time.Duration(size.machines())*2*time.Millisecond),
 		StepDelay:    time.Nanosecond, // Zero is the default.
 		Logger:       slog.Default(),
 	})
@@ -97,23 +97,19 @@ func (w workloads) Start(context.Context, string) (*rest.Config, error) {
 
 func (workloads) Stop(string) error { return nil }
 
-// afterWrites lists the VMs only while they may be changing. With no delays, only a provider's call changes one.
-type afterWrites struct {
+// whenChanged spares the simulator a list of all VMs while none has come or gone. Each VM has one lease.
+type whenChanged struct {
 	guest.Source
-	tap *tap.Tap
+	simulator *opennebula.Simulator
 
-	writes    int
-	busyUntil time.Time
-	machines  []guest.Machine
+	created  int
+	machines []guest.Machine
 }
 
-func (a *afterWrites) Machines(ctx context.Context) (_ []guest.Machine, err error) {
-	// The tap counts a call before the simulator has taken it.
-	if writes := a.tap.Counts().Writes().Total(); writes != a.writes {
-		a.writes, a.busyUntil = writes, time.Now().Add(5*time.Second)
+func (w *whenChanged) Machines(ctx context.Context) (_ []guest.Machine, err error) {
+	if created := w.simulator.CreatedVMs(); created != w.created || w.simulator.UsedLeases() != len(w.machines) {
+		w.created = created
+		w.machines, err = w.Source.Machines(ctx)
 	}
-	if time.Now().Before(a.busyUntil) {
-		a.machines, err = a.Source.Machines(ctx)
-	}
-	return a.machines, err
+	return w.machines, err
 }
