@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
-	"sigs.k8s.io/cluster-api/util/finalizers"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -27,6 +26,7 @@ import (
 
 type reconciler struct {
 	client         client.Client
+	writes         *provider.OwnWrites
 	cache, live    client.Reader
 	secrets        *connection.SecretReader
 	events         events.EventRecorder
@@ -51,6 +51,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if !r.options.Watches(config) {
 		return ctrl.Result{}, nil
 	}
+	if r.writes.Behind(config) {
+		return provider.AwaitCache, nil
+	}
 	around, err := r.relativesOf(ctx, config)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -66,8 +69,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if stop, err := ownership.HandsOff(ctx, r.client, around.cluster, config); stop {
 		return progress.Result(err)
 	}
-	if _, err := finalizers.EnsureFinalizer(ctx, r.client, config, bootstrapv1.OmniConfigFinalizer); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	if unclaimed := config.DeepCopy(); controllerutil.AddFinalizer(config, bootstrapv1.OmniConfigFinalizer) {
+		if err := r.client.Patch(ctx, config, client.MergeFromWithOptions(unclaimed, client.MergeFromWithOptimisticLock{})); err != nil {
+			return progress.Result(client.IgnoreNotFound(err))
+		}
+		before = config.DeepCopy()
+		ownership.ReportNotPaused(config)
 	}
 
 	recordControlPlane(config, around.controlPlane)

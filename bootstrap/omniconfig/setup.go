@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -54,8 +55,10 @@ func Watched() []resource.Kind {
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provider.Options) error {
+	writes := provider.TrackWrites(mgr.GetClient())
 	r := &reconciler{
-		client:  mgr.GetClient(),
+		client:  writes,
+		writes:  writes,
 		cache:   mgr.GetCache(),
 		live:    mgr.GetAPIReader(),
 		secrets: connection.NewSecretReader(mgr),
@@ -74,7 +77,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 		For(&bootstrapv1.OmniConfig{}, builder.WithPredicates(predicates.ResourceHasFilterLabel(mgr.GetScheme(), log, options.WatchFilter))).
 		WithOptions(options.Controller()).
 		WatchesMetadata(&corev1.Secret{}, byName(secretKey)).
-		Watches(&clusterv1.Machine{}, byName(machineKey)).
+		Watches(&clusterv1.Machine{}, byName(machineKey), builder.WithPredicates(machineChanged)).
 		Watches(&clusterv1.Cluster{}, byName(clusterKey), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&controlplanev1.OmniControlPlane{}, r.enqueue(func(obj client.Object) string { return clusterKey(ownership.ClusterName(obj)) }),
 			builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}))).
@@ -83,6 +86,12 @@ func Setup(ctx context.Context, mgr ctrl.Manager, pool *omni.Pool, options provi
 	r.infrastructure = &external.ObjectTracker{Controller: controller, Cache: mgr.GetCache(), Scheme: mgr.GetScheme(), PredicateLogger: &log}
 	return errors.Join(err, r.setupTemplates(mgr))
 }
+
+// machineChanged drops the many updates of a Machine's status, of which only the Node's name is read.
+var machineChanged = predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}, predicate.LabelChangedPredicate{},
+	predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.(*clusterv1.Machine).Status.NodeRef != e.ObjectNew.(*clusterv1.Machine).Status.NodeRef
+	}})
 
 func keysOf(obj client.Object) []string {
 	config, ok := obj.(*bootstrapv1.OmniConfig)

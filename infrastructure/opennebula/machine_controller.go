@@ -3,6 +3,7 @@ package opennebula
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,9 +19,14 @@ import (
 	"github.com/omnebula/omnebula/internal/provider"
 )
 
+// makerTurn is left to a MachineSet, which patches each object just after making it. A write of ours in between
+// would cost it a retry, and it makes its machines one after another.
+const makerTurn = 300 * time.Millisecond
+
 // machineReconciler keeps exactly one VM for each OpenNebulaMachine, and none after it.
 type machineReconciler struct {
 	client   client.Client
+	writes   *provider.OwnWrites
 	live     client.Reader
 	pool     *sessionPool
 	images   *imageImporter
@@ -47,6 +53,9 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if !r.options.Watches(m) || (isDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OpenNebulaMachineFinalizer)) {
 		return ctrl.Result{}, nil
 	}
+	if r.writes.Behind(m) {
+		return provider.AwaitCache, nil
+	}
 	stored := m.Status.DeepCopy()
 	owners, err := r.ownersOf(ctx, m)
 	if err != nil {
@@ -57,7 +66,12 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		r.memories.forget(req.NamespacedName)
 		return progress.Result(err)
 	}
-	if err := r.claim(ctx, m); err != nil {
+	if fresh := isCloned(m) && owners.machine == nil && m.Spec.OwnerID == ""; fresh {
+		if remaining := makerTurn - time.Since(r.memories.of(m).touchedAt); remaining > 0 {
+			return ctrl.Result{RequeueAfter: remaining}, nil
+		}
+	}
+	if err := r.claim(ctx, m, owners); err != nil {
 		return progress.Result(client.IgnoreNotFound(err))
 	}
 
@@ -70,6 +84,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		}
 	}
 	setMachineStatus(m, owners.machine, found)
+	ownership.ReportNotPaused(m)
 	return progress.Result(found.outcome, found.cleanup, r.keepClaims(ctx, m), r.saveStatus(ctx, m, stored))
 }
 
@@ -90,8 +105,14 @@ func (r *machineReconciler) ownersOf(ctx context.Context, m *infrav1.OpenNebulaM
 }
 
 // claim stores the finalizer and the owner ID, which must both precede the first remote effect.
-func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OpenNebulaMachine) error {
+// Where it is known already, the cluster's connection goes into the same write.
+func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners) error {
+	inherited := m.Spec.ConnectionRef
+	if inherited == nil && m.Spec.OwnerID == "" && m.Spec.ProviderID == "" && isCloned(m) && owners.cluster != nil && infrastructureProvisioned(owners.cluster) {
+		inherited, _ = r.connectionOf(ctx, owners.cluster) // prepare asks again, and reports.
+	}
 	return r.save(ctx, m, func() {
+		m.Spec.ConnectionRef = inherited
 		controllerutil.AddFinalizer(m, infrav1.OpenNebulaMachineFinalizer)
 		if m.Spec.OwnerID == "" {
 			m.Spec.OwnerID = ownership.NewID()
@@ -131,5 +152,10 @@ func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenNebul
 }
 
 func isDeleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
+
+// isCloned reports whether a controller made the machine from a template, and so vouches for its cluster's label.
+func isCloned(m *infrav1.OpenNebulaMachine) bool {
+	return m.Annotations[clusterv1.TemplateClonedFromNameAnnotation] != ""
+}
 
 func markOf(m *infrav1.OpenNebulaMachine) string { return ownership.Mark(m, m.Spec.OwnerID) }

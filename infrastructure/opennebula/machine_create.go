@@ -47,18 +47,26 @@ func (r *machineReconciler) inheritConnection(ctx context.Context, m *infrav1.Op
 	if m.Spec.ConnectionRef != nil {
 		return nil
 	}
+	ref, err := r.connectionOf(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	return r.save(ctx, m, func() { m.Spec.ConnectionRef = ref })
+}
+
+func (r *machineReconciler) connectionOf(ctx context.Context, cluster *clusterv1.Cluster) (*shared.LocalReference, error) {
 	key, ours := openNebulaClusterOf(cluster)
 	if !ours {
-		return progress.Waitf(shared.ConnectionNotFoundReason, "Cluster %s has no OpenNebulaCluster to take a connection from; set spec.connectionRef", cluster.Name)
+		return nil, progress.Waitf(shared.ConnectionNotFoundReason, "Cluster %s has no OpenNebulaCluster to take a connection from; set spec.connectionRef", cluster.Name)
 	}
 	infra := &infrav1.OpenNebulaCluster{}
 	switch err := r.client.Get(ctx, key, infra); {
 	case apierrors.IsNotFound(err):
-		return progress.Waitf(clusterv1.WaitingForClusterInfrastructureReadyReason, "OpenNebulaCluster %s does not exist", key.Name).RetryAfter(r.timing.FirstRetry)
+		return nil, progress.Waitf(clusterv1.WaitingForClusterInfrastructureReadyReason, "OpenNebulaCluster %s does not exist", key.Name).RetryAfter(r.timing.FirstRetry)
 	case err != nil:
-		return fmt.Errorf("reading OpenNebulaCluster %s: %w", key.Name, err)
+		return nil, fmt.Errorf("reading OpenNebulaCluster %s: %w", key.Name, err)
 	}
-	return r.save(ctx, m, func() { m.Spec.ConnectionRef = &infra.Spec.ConnectionRef })
+	return &infra.Spec.ConnectionRef, nil
 }
 
 func (r *machineReconciler) create(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners, v view) error {

@@ -12,6 +12,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	one "github.com/omnebula/omnebula/internal/opennebula"
 	sim "github.com/omnebula/omnebula/internal/sandbox/opennebula"
 	"github.com/omnebula/omnebula/internal/sandbox/opennebula/tap"
 )
@@ -241,6 +242,8 @@ func TestCallBudget(t *testing.T) {
 	// One list may have been asked for just before the last VM came up.
 	r.cloud.tap.ResetCounts()
 	r.Consistently(func() int { return r.cloud.tap.Counts().Total() }, 20*r.timing.BusyPoll).Should(BeNumerically("<=", 1))
+	// So an idle minute has only the idle polls, and at most one timed list of networks.
+	r.Expect(int(time.Minute/one.DefaultTiming.IdlePoll)+1).To(BeNumerically("<=", 6), "calls per idle minute and connection")
 
 	for _, m := range machines {
 		r.delete(m)

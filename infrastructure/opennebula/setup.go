@@ -61,7 +61,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, timi
 		return err
 	}
 	clusters := &clusterReconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), pool: pool, images: images, options: options, timing: timing}
-	machines := &machineReconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), pool: pool, images: images, options: options, timing: timing}
+	writes := provider.TrackWrites(mgr.GetClient())
+	machines := &machineReconciler{client: writes, writes: writes, live: mgr.GetAPIReader(), pool: pool, images: images, options: options, timing: timing}
 	return errors.Join(
 		pool.Manage(mgr),
 		pool.Guard(mgr, &infrav1.OpenNebulaCluster{}, func() client.ObjectList { return &infrav1.OpenNebulaClusterList{} }),

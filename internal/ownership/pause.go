@@ -7,6 +7,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/paused"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -22,13 +24,23 @@ func MovedAway(obj metav1.Object) bool {
 }
 
 // HandsOff reports whether the reconcile must end here, before deletion is even considered, and keeps
-// the Paused condition. The cluster may be nil. A new observedGeneration in it is left for the caller to save.
+// the Paused condition. The cluster may be nil. Only a pause and its end are written at once: the condition of an
+// object that starts unpaused, and a new observedGeneration, are left for the caller to save.
 func HandsOff(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, obj paused.ConditionSetter) (bool, error) {
 	if MovedAway(obj) || (cluster != nil && MovedAway(cluster)) {
 		return true, nil
 	}
+	if !conditions.Has(obj, clusterv1.PausedCondition) && !annotations.HasPaused(obj) && (cluster == nil || !annotations.IsPaused(cluster, obj)) {
+		ReportNotPaused(obj)
+		return false, nil
+	}
 	isPaused, _, err := paused.EnsurePausedCondition(ctx, c, cluster, obj)
 	return isPaused || err != nil, err
+}
+
+// ReportNotPaused sets again what HandsOff left to be saved, after a patch has replaced the object or raised its generation.
+func ReportNotPaused(obj conditions.Setter) {
+	conditions.Set(obj, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
 }
 
 // ClusterOf returns the Cluster that the object's cluster-name label or owner reference names, or nil
