@@ -5,9 +5,7 @@ package omniconfig
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
@@ -17,6 +15,7 @@ import (
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -70,7 +69,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return progress.Result(err)
 	}
 	if unclaimed := config.DeepCopy(); controllerutil.AddFinalizer(config, bootstrapv1.OmniConfigFinalizer) {
-		if err := r.client.Patch(ctx, config, client.MergeFromWithOptions(unclaimed, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := r.client.Patch(ctx, config, apiobject.LockedTo(unclaimed)); err != nil {
 			return progress.Result(client.IgnoreNotFound(err))
 		}
 		before = config.DeepCopy()
@@ -102,32 +101,15 @@ func (r *reconciler) relativesOf(ctx context.Context, config *bootstrapv1.OmniCo
 	}
 	around := relatives{cluster: cluster}
 	var machineErr, controlPlaneErr error
-	around.machine, machineErr = getIfPresent[clusterv1.Machine](ctx, r.client, config.Namespace, machineNameOf(config))
+	around.machine, machineErr = apiobject.Find[clusterv1.Machine](ctx, r.client, config.Namespace, machineNameOf(config))
 	if around.machine == nil && machineErr == nil && !config.DeletionTimestamp.IsZero() {
 		// A Machine that is really gone lets its machine be unregistered, so the cache is not believed.
-		around.machine, machineErr = getIfPresent[clusterv1.Machine](ctx, r.live, config.Namespace, machineNameOf(config))
+		around.machine, machineErr = apiobject.Find[clusterv1.Machine](ctx, r.live, config.Namespace, machineNameOf(config))
 	}
 	if cluster != nil {
-		around.controlPlane, controlPlaneErr = getIfPresent[controlplanev1.OmniControlPlane](ctx, r.client, config.Namespace, controlplanev1.NameOfOmniControlPlane(cluster))
+		around.controlPlane, controlPlaneErr = apiobject.Find[controlplanev1.OmniControlPlane](ctx, r.client, config.Namespace, controlplanev1.NameOfOmniControlPlane(cluster))
 	}
 	return around, errors.Join(machineErr, controlPlaneErr)
-}
-
-func getIfPresent[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
-	if name == "" {
-		return nil, nil
-	}
-	obj := P(new(T))
-	switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading %s: %w", name, err)
-	}
-	return obj, nil
 }
 
 // recordControlPlane keeps what deletion needs to know, as the control plane may go first. Until it has

@@ -16,6 +16,7 @@ import (
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omni"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -46,7 +47,7 @@ func (r *reconciler) vouch(ctx context.Context, config *bootstrapv1.OmniConfig, 
 		vouched.Annotations[infrav1.DisksAnnotation] = string(disks)
 	}
 	// The lock proves that the control plane had not taken the machine on.
-	return client.IgnoreNotFound(r.client.Patch(ctx, vouched, client.MergeFromWithOptions(machine, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(r.client.Patch(ctx, vouched, apiobject.LockedTo(machine)))
 }
 
 // disksOfOutsider waits while a cluster has the machine, as when a machine class took it: the infrastructure would switch it off.

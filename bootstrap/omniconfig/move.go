@@ -62,14 +62,8 @@ func (t templateReconciler) Reconcile(ctx context.Context, template *bootstrapv1
 
 func (r *reconciler) templatesNaming(kind string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-		var list bootstrapv1.OmniConfigTemplateList
-		err := r.client.List(ctx, &list, client.InNamespace(obj.GetNamespace()), client.UnsafeDisableDeepCopy)
-		var requests []ctrl.Request
-		for i := range list.Items {
-			if template := &list.Items[i]; slices.Contains(sourcesOfTemplate(template), omnitemplate.Source{Kind: kind, Name: obj.GetName()}) {
-				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(template)})
-			}
-		}
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsWhere(ctx, r.client, &bootstrapv1.OmniConfigTemplateList{}, obj.GetNamespace(), func(template *bootstrapv1.OmniConfigTemplate) bool {
+			return slices.Contains(sourcesOfTemplate(template), omnitemplate.Source{Kind: kind, Name: obj.GetName()})
+		})
 	})
 }

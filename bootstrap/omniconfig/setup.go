@@ -119,8 +119,7 @@ func (r *reconciler) enqueue(keyOf func(client.Object) string) handler.EventHand
 
 func (r *reconciler) configsOfSubjects(ctx context.Context, conn client.ObjectKey, subjects []string) []ctrl.Request {
 	if len(subjects) == 0 {
-		requests, err := connection.Users(ctx, r.client, &bootstrapv1.OmniConfigList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &bootstrapv1.OmniConfigList{}, conn)
 	}
 	var requests []ctrl.Request
 	for _, subject := range subjects {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/clusterstate"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -118,7 +119,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	// The lock keeps a stale cache from repeating an entry, and from writing to a Cluster that has just been paused.
-	err = r.client.Patch(ctx, written, client.MergeFromWithOptions(cluster, client.MergeFromWithOptimisticLock{}))
+	err = r.client.Patch(ctx, written, apiobject.LockedTo(cluster))
 	if apierrors.IsConflict(err) {
 		return ctrl.Result{}, nil // The newer Cluster brings on another pass.
 	}

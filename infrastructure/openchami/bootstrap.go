@@ -10,6 +10,7 @@ import (
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/nodepool"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -28,7 +29,7 @@ func (r *machineReconciler) bootstrapOf(ctx context.Context, m *infrav1.OpenCHAM
 	if name == "" {
 		return bootstrap{}, nil // Cluster API's way to say that the machine needs none.
 	}
-	secret, err := find[corev1.Secret](ctx, r.live, m.Namespace, name)
+	secret, err := apiobject.Find[corev1.Secret](ctx, r.live, m.Namespace, name)
 	if err != nil {
 		return bootstrap{}, err
 	}
@@ -124,7 +125,7 @@ func (r *machineReconciler) stillServed(ctx context.Context, m *infrav1.OpenCHAM
 	if machine == nil {
 		return false, err
 	}
-	secret, err := find[corev1.Secret](ctx, r.live, m.Namespace, ptr.Deref(machine.Spec.Bootstrap.DataSecretName, ""))
+	secret, err := apiobject.Find[corev1.Secret](ctx, r.live, m.Namespace, ptr.Deref(machine.Spec.Bootstrap.DataSecretName, ""))
 	if secret == nil {
 		return false, err
 	}

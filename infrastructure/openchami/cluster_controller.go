@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/nodepool"
 	chami "github.com/omnebula/omnebula/internal/openchami"
@@ -33,8 +34,7 @@ type clusterReconciler struct {
 func (r *clusterReconciler) setup(mgr ctrl.Manager) error {
 	itsInfrastructure := util.ClusterToInfrastructureMapFunc(context.Background(), infrav1.GroupVersion.WithKind(clusterKind), r.client, &infrav1.OpenCHAMICluster{})
 	users := func(ctx context.Context, conn client.ObjectKey, _ []string) []ctrl.Request {
-		requests, err := connection.Users(ctx, r.client, &infrav1.OpenCHAMIClusterList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &infrav1.OpenCHAMIClusterList{}, conn)
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&infrav1.OpenCHAMICluster{}).
@@ -47,7 +47,7 @@ func (r *clusterReconciler) setup(mgr ctrl.Manager) error {
 func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	infra := &infrav1.OpenCHAMICluster{}
 	err := r.client.Get(ctx, req.NamespacedName, infra)
-	if err != nil || !r.options.Watches(infra) || annotations.IsExternallyManaged(infra) || isDeleting(infra) {
+	if err != nil || !r.options.Watches(infra) || annotations.IsExternallyManaged(infra) || apiobject.IsDeleting(infra) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	before := infra.DeepCopy()
@@ -94,5 +94,5 @@ func infrastructureOf(ctx context.Context, reader client.Reader, cluster *cluste
 	if cluster == nil || cluster.Spec.InfrastructureRef.APIGroup != infrav1.GroupVersion.Group || cluster.Spec.InfrastructureRef.Kind != clusterKind {
 		return nil, nil
 	}
-	return find[infrav1.OpenCHAMICluster](ctx, reader, cluster.Namespace, cluster.Spec.InfrastructureRef.Name)
+	return apiobject.Find[infrav1.OpenCHAMICluster](ctx, reader, cluster.Namespace, cluster.Spec.InfrastructureRef.Name)
 }

@@ -3,7 +3,6 @@ package openchami
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -36,12 +36,12 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	m := &infrav1.OpenCHAMIMachine{}
 	if err := r.client.Get(ctx, req.NamespacedName, m); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.memories.forget(req.NamespacedName)
+			r.memories.Forget(req.NamespacedName)
 			r.reservations.cancel(req.NamespacedName)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if !r.options.Watches(m) || (isDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OpenCHAMIMachineFinalizer)) {
+	if !r.options.Watches(m) || (apiobject.IsDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OpenCHAMIMachineFinalizer)) {
 		return ctrl.Result{}, nil
 	}
 	stored := m.Status.DeepCopy()
@@ -51,7 +51,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	}
 	if handsOff, err := ownership.HandsOff(ctx, r.client, owners.cluster, m); handsOff {
 		// Another manager may act for the machine meanwhile, so what this one has seen no longer counts.
-		r.memories.forget(req.NamespacedName)
+		r.memories.Forget(req.NamespacedName)
 		return progress.Result(err)
 	}
 	if err := r.save(ctx, m, func() { takeOwnership(m) }); err != nil {
@@ -62,7 +62,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	switch {
 	case errors.Is(found.outcome, errOutdated):
 		return ctrl.Result{RequeueAfter: r.timing.FirstRetry}, nil
-	case isDeleting(m) && found.outcome == nil:
+	case apiobject.IsDeleting(m) && found.outcome == nil:
 		return progress.Result(client.IgnoreNotFound(r.save(ctx, m, func() { controllerutil.RemoveFinalizer(m, infrav1.OpenCHAMIMachineFinalizer) })))
 	}
 	setMachineStatus(m, owners, found)
@@ -79,15 +79,7 @@ func takeOwnership(m *infrav1.OpenCHAMIMachine) {
 
 // save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
 func (r *machineReconciler) save(ctx context.Context, m *infrav1.OpenCHAMIMachine, change func()) error {
-	before := m.DeepCopy()
-	if change(); equality.Semantic.DeepEqual(before, m) {
-		return nil
-	}
-	if err := r.client.Patch(ctx, m, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-		*m = *before
-		return fmt.Errorf("saving the OpenCHAMIMachine: %w", err)
-	}
-	return nil
+	return apiobject.Edit(ctx, r.client, m, change, apiobject.LockedTo)
 }
 
 func (r *machineReconciler) advance(ctx context.Context, m *infrav1.OpenCHAMIMachine, stage infrav1.OpenCHAMIStage) error {
@@ -100,5 +92,5 @@ func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenCHAMI
 	}
 	before := m.DeepCopy()
 	before.Status = *stored
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, apiobject.LockedTo(before)))
 }

@@ -10,6 +10,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -28,11 +29,11 @@ type finding struct {
 }
 
 func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenCHAMIMachine, o owners) finding {
-	next := nextStep(m.Spec.Allocation.Stage, o.joined(), isDeleting(m))
+	next := nextStep(m.Spec.Allocation.Stage, o.joined(), apiobject.IsDeleting(m))
 	if next == letGo {
 		return finding{}
 	}
-	if isDeleting(m) {
+	if apiobject.IsDeleting(m) {
 		if orphaning, err := ownership.Orphaning(ctx, r.live, m); orphaning || err != nil {
 			return finding{outcome: err}
 		}

@@ -2,20 +2,16 @@ package openchami
 
 import (
 	"fmt"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
 // memory is what this process has learned about one machine. Losing it costs only time.
 type memory struct {
-	uid types.UID
 	// inputs are the parts of the object whose edit may be the fix for a wait.
 	inputs string
 
@@ -66,32 +62,12 @@ func (mem *memory) try(next step, timing Timing, run func() error) error {
 
 func (mem *memory) forgetTrouble() { mem.cause, mem.delay = nil, 0 }
 
-// memories needs no lock per memory, because one object is never reconciled twice at once.
-type memories struct {
-	mu  sync.Mutex
-	all map[client.ObjectKey]*memory
-}
+type memories struct{ apiobject.Memories[memory] }
 
 func (ms *memories) of(m *infrav1.OpenCHAMIMachine) *memory {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	key := client.ObjectKeyFromObject(m)
-	mem := ms.all[key]
-	if mem == nil || mem.uid != m.UID {
-		if ms.all == nil {
-			ms.all = map[client.ObjectKey]*memory{}
-		}
-		mem = &memory{uid: m.UID, claimedAt: time.Now()}
-		ms.all[key] = mem
-	}
+	mem := ms.Of(m, func() *memory { return &memory{claimedAt: time.Now()} })
 	if inputs := fmt.Sprint(m.Generation, " ", m.Annotations[infrav1.PoweredOffAnnotation]); inputs != mem.inputs {
 		mem.inputs, mem.step = inputs, ""
 	}
 	return mem
-}
-
-func (ms *memories) forget(key client.ObjectKey) {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	delete(ms.all, key)
 }

@@ -8,6 +8,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/nodepool"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -65,7 +66,7 @@ func requireWanted(o owners) error {
 	switch {
 	case o.machine == nil || o.cluster == nil:
 		return progress.Waitf(infrav1.WaitingForOwnerReason, "waiting for a Machine of an existing Cluster to name this object in spec.infrastructureRef")
-	case isDeleting(o.machine) || isDeleting(o.cluster):
+	case apiobject.IsDeleting(o.machine) || apiobject.IsDeleting(o.cluster):
 		return progress.Waitf(clusterv1.DeletingReason, "no node is started, since the Machine or its Cluster is being deleted")
 	case !infrastructureProvisioned(o.cluster):
 		return progress.Waitf(clusterv1.WaitingForClusterInfrastructureReadyReason, "waiting for the infrastructure of Cluster %s", o.cluster.Name)
@@ -83,7 +84,7 @@ func infrastructureProvisioned(cluster *clusterv1.Cluster) bool {
 // need it. The Machine may be nil.
 func judgeRelease(machine *clusterv1.Machine, policy infrav1.OpenCHAMIWipePolicy) (unwiped bool, err error) {
 	if machine != nil {
-		if !isDeleting(machine) {
+		if !apiobject.IsDeleting(machine) {
 			return false, progress.Waitf(infrav1.NodeInUseReason, "the node is left alone while Machine %s needs it; delete the Machine", machine.Name)
 		}
 		for key := range machine.Annotations {

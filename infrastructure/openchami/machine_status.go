@@ -9,6 +9,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/nodepool"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -36,7 +37,7 @@ func setMachineStatus(m *infrav1.OpenCHAMIMachine, o owners, found finding) {
 		m.Status.Initialization.Provisioned = new(true)
 	}
 
-	if wait := progress.AsWait(found.outcome); wait != nil && found.inventory == nil && started && !isDeleting(m) && wait.Reason != shared.ConnectingReason {
+	if wait := progress.AsWait(found.outcome); wait != nil && found.inventory == nil && started && !apiobject.IsDeleting(m) && wait.Reason != shared.ConnectingReason {
 		// The node runs on without OpenCHAMI.
 		conditions.Set(m, metav1.Condition{Type: clusterv1.ReadyCondition, Status: metav1.ConditionUnknown, Reason: wait.Reason, Message: progress.Shorten(wait.Message)})
 		return

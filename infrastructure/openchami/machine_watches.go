@@ -68,8 +68,7 @@ func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 // machinesConcerned maps changed nodes and claims to their machines, and to those that still look for a node.
 func (r *machineReconciler) machinesConcerned(ctx context.Context, conn client.ObjectKey, subjects []string) []ctrl.Request {
 	if len(subjects) == 0 {
-		requests, err := connection.Users(ctx, r.client, &infrav1.OpenCHAMIMachineList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &infrav1.OpenCHAMIMachineList{}, conn)
 	}
 	requests := r.machinesMatching(ctx, conn.Namespace, client.MatchingFields{nodeIndex: noNode})
 	for _, subject := range subjects {

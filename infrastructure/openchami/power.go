@@ -8,6 +8,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -80,7 +81,7 @@ func (s switchboard) switchTo(ctx context.Context, wanted chami.PowerState, sett
 // powerCycle restarts a machine's node from its usual boot device, with one request. It calls beforeReset when
 // all checks have passed. After a progress.Wait nothing was reset; after any other error it may have been.
 func powerCycle(ctx context.Context, pool *sessionPool, m *infrav1.OpenCHAMIMachine, beforeReset func() error) error {
-	if stage := m.Spec.Allocation.Stage; isDeleting(m) || (stage != infrav1.StageStarted && stage != infrav1.StageJoined) {
+	if stage := m.Spec.Allocation.Stage; apiobject.IsDeleting(m) || (stage != infrav1.StageStarted && stage != infrav1.StageJoined) {
 		return progress.Waitf(infrav1.NodeNotStartedReason, "OpenCHAMIMachine %s has no started node", m.Name)
 	}
 	session, err := pool.For(ctx, m)

@@ -3,37 +3,18 @@ package openchami
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	chami "github.com/omnebula/omnebula/internal/openchami"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
-
-// find returns the named object, or nil if it does not exist or the name is empty.
-func find[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, reader client.Reader, namespace, name string) (*T, error) {
-	if name == "" {
-		return nil, nil
-	}
-	obj := new(T)
-	switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, P(obj)); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading %s/%s: %w", namespace, name, err)
-	}
-	return obj, nil
-}
 
 // look returns the user's session with its latest inventory, and makes no call.
 func look(ctx context.Context, pool *sessionPool, user connection.User) (*chami.Session, *chami.Inventory, error) {
@@ -64,7 +45,7 @@ func ownersOf(ctx context.Context, reader client.Reader, m *infrav1.OpenCHAMIMac
 }
 
 func machineOf(ctx context.Context, reader client.Reader, m *infrav1.OpenCHAMIMachine) (*clusterv1.Machine, error) {
-	return find[clusterv1.Machine](ctx, reader, m.Namespace, ownership.OwnerName(m, "Machine"))
+	return apiobject.Find[clusterv1.Machine](ctx, reader, m.Namespace, ownership.OwnerName(m, "Machine"))
 }
 
 // failureDomain returns the domain that the Machine asks for, or nil.
@@ -96,7 +77,7 @@ var errOutdated = errors.New("the cache is behind")
 // requireCurrent asks the API server before the outside world is changed. An outdated stage could repeat a
 // reset, and a pause that the cache has missed may be a move, after which another manager has the node.
 func requireCurrent(ctx context.Context, live client.Reader, m *infrav1.OpenCHAMIMachine) error {
-	current, err := find[infrav1.OpenCHAMIMachine](ctx, live, m.Namespace, m.Name)
+	current, err := apiobject.Find[infrav1.OpenCHAMIMachine](ctx, live, m.Namespace, m.Name)
 	if err != nil {
 		return err
 	}

@@ -66,5 +66,3 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, timi
 		}, options),
 	)
 }
-
-func isDeleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }

@@ -7,6 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 )
 
@@ -30,7 +31,7 @@ func decideRetirement(machine *clusterv1.Machine, record string, vm one.VM) reti
 	switch {
 	case record == blankedRecord(vm):
 		return dataIsNoMore
-	case machine == nil || isDeleting(machine) || !machine.Status.NodeRef.IsDefined():
+	case machine == nil || apiobject.IsDeleting(machine) || !machine.Status.NodeRef.IsDefined():
 		return keepData
 	case ptr.Deref(machine.Spec.Bootstrap.DataSecretName, "") == "":
 		return keepData

@@ -2,7 +2,6 @@ package opennebula
 
 import (
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -46,17 +46,17 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	infra := &infrav1.OpenNebulaCluster{}
 	if err := r.client.Get(ctx, req.NamespacedName, infra); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.memories.forget(req.NamespacedName)
+			r.memories.Forget(req.NamespacedName)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if !r.options.Watches(infra) || (isDeleting(infra) && !controllerutil.ContainsFinalizer(infra, infrav1.OpenNebulaClusterFinalizer)) {
+	if !r.options.Watches(infra) || (apiobject.IsDeleting(infra) && !controllerutil.ContainsFinalizer(infra, infrav1.OpenNebulaClusterFinalizer)) {
 		return ctrl.Result{}, nil
 	}
 	p := &clusterPass{clusterReconciler: r, infra: infra}
 	if annotations.IsExternallyManaged(infra) {
 		// Whatever was made before the annotation came is now the other manager's.
-		r.memories.forget(req.NamespacedName)
+		r.memories.Forget(req.NamespacedName)
 		return progress.Result(p.dropFinalizer(ctx))
 	}
 	stored := infra.Status.DeepCopy()
@@ -66,7 +66,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	}
 	if handsOff, err := ownership.HandsOff(ctx, r.client, p.cluster, infra); handsOff {
 		// Another manager may act for the cluster meanwhile, so what this one has seen no longer counts.
-		r.memories.forget(req.NamespacedName)
+		r.memories.Forget(req.NamespacedName)
 		return progress.Result(err)
 	}
 	if err := p.claim(ctx); err != nil {
@@ -76,7 +76,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	p.mem.heedRetry(p.cluster)
 
 	var outcome error
-	if !isDeleting(infra) {
+	if !apiobject.IsDeleting(infra) {
 		outcome = p.converge(ctx)
 	} else if outcome = p.dismantle(ctx); outcome == nil {
 		return progress.Result(p.dropFinalizer(ctx))
@@ -103,21 +103,15 @@ func (p *clusterPass) dropFinalizer(ctx context.Context) error {
 
 // save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
 func (p *clusterPass) save(ctx context.Context, change func()) error {
-	return p.patch(ctx, change, lockedPatch)
+	return p.patch(ctx, change, apiobject.LockedTo)
 }
 
 // patch keeps the status that the pass has worked out so far.
 func (p *clusterPass) patch(ctx context.Context, change func(), from func(client.Object) client.Patch) error {
-	before := p.infra.DeepCopy()
-	if change(); equality.Semantic.DeepEqual(before, p.infra) {
-		return nil
-	}
-	if err := p.client.Patch(ctx, p.infra, from(before)); err != nil {
-		*p.infra = *before
-		return fmt.Errorf("saving the OpenNebulaCluster: %w", err)
-	}
-	p.infra.Status = before.Status
-	return nil
+	status := p.infra.Status.DeepCopy()
+	err := apiobject.Edit(ctx, p.client, p.infra, change, from)
+	p.infra.Status = *status
+	return err
 }
 
 func (p *clusterPass) saveStatus(ctx context.Context, stored *infrav1.OpenNebulaClusterStatus) error {
@@ -126,10 +120,5 @@ func (p *clusterPass) saveStatus(ctx context.Context, stored *infrav1.OpenNebula
 	}
 	before := p.infra.DeepCopy()
 	before.Status = *stored
-	return client.IgnoreNotFound(p.client.Status().Patch(ctx, p.infra, lockedPatch(before)))
-}
-
-// lockedPatch fails if the object has changed since before was read.
-func lockedPatch(before client.Object) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return client.IgnoreNotFound(p.client.Status().Patch(ctx, p.infra, apiobject.LockedTo(before)))
 }

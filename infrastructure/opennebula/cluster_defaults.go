@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -25,7 +26,7 @@ func clusterNetworkDefaults(ctx context.Context, reader client.Reader, cluster *
 	infra := &infrav1.OpenNebulaCluster{}
 	if err := reader.Get(ctx, key, infra); client.IgnoreNotFound(err) != nil {
 		return settings, fmt.Errorf("reading OpenNebulaCluster %s: %w", key.Name, err)
-	} else if err != nil || isDeleting(infra) {
+	} else if err != nil || apiobject.IsDeleting(infra) {
 		return settings, progress.Waitf(clusterv1.WaitingForClusterInfrastructureReadyReason, "OpenNebulaCluster %s is missing or being deleted", key.Name)
 	}
 	var err error

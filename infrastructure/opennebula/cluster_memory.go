@@ -1,20 +1,16 @@
 package opennebula
 
 import (
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 )
 
 // clusterMemory is what this process has learned about one cluster. It spares a settled cluster every call;
 // losing it costs a few reads.
 type clusterMemory struct {
-	uid        types.UID
 	generation int64
 	deleting   bool
 
@@ -47,38 +43,23 @@ func (m *clusterMemory) learnFrom(installation string) {
 	}
 }
 
-// clusterMemories needs no lock per memory, because one object is never reconciled twice at once.
 type clusterMemories struct {
-	mu  sync.Mutex
-	all map[client.ObjectKey]*clusterMemory
+	apiobject.Memories[clusterMemory]
 }
 
 func (ms *clusterMemories) of(infra *infrav1.OpenNebulaCluster) *clusterMemory {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	key, now := client.ObjectKeyFromObject(infra), time.Now()
-	mem := ms.all[key]
-	if mem == nil || mem.uid != infra.UID {
-		if ms.all == nil {
-			ms.all = map[client.ObjectKey]*clusterMemory{}
-		}
-		mem = &clusterMemory{uid: infra.UID, touchedAt: now, attemptEndedAt: now, balanced: map[int]string{}}
-		ms.all[key] = mem
-	}
+	now := time.Now()
+	mem := ms.Of(infra, func() *clusterMemory {
+		return &clusterMemory{touchedAt: now, attemptEndedAt: now, balanced: map[int]string{}}
+	})
 	if infra.Generation > mem.generation {
 		// An edit may be the fix.
 		mem.generation = infra.Generation
 		mem.allocate, mem.instantiate, mem.balance, mem.terminate, mem.reserve = backoff{}, backoff{}, backoff{}, backoff{}, backoff{}
 	}
-	if isDeleting(infra) && !mem.deleting {
+	if apiobject.IsDeleting(infra) && !mem.deleting {
 		// Marks are checked on a list newer than the deletion.
 		mem.deleting, mem.touchedAt = true, now
 	}
 	return mem
-}
-
-func (ms *clusterMemories) forget(key client.ObjectKey) {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	delete(ms.all, key)
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/ownership"
 )
@@ -37,15 +38,14 @@ func (r *clusterReconciler) setup(mgr ctrl.Manager) error {
 func (r *clusterReconciler) clustersFollowing(ctx context.Context, machine client.Object) []ctrl.Request {
 	return r.clustersWhere(ctx, machine.GetNamespace(), func(infra *infrav1.OpenNebulaCluster) bool {
 		return ownership.ClusterName(infra) == ownership.ClusterName(machine) &&
-			(isDeleting(infra) || (infra.Spec.LoadBalancer != nil && isBackend(machine)))
+			(apiobject.IsDeleting(infra) || (infra.Spec.LoadBalancer != nil && isBackend(machine)))
 	})
 }
 
 // clustersConcerned maps the labels of changed VMs to the clusters whose routers they belong to.
 func (r *clusterReconciler) clustersConcerned(ctx context.Context, conn client.ObjectKey, labels []string) []ctrl.Request {
 	if len(labels) == 0 {
-		requests, err := connection.Users(ctx, r.client, &infrav1.OpenNebulaClusterList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &infrav1.OpenNebulaClusterList{}, conn)
 	}
 	return r.clustersWhere(ctx, conn.Namespace, func(infra *infrav1.OpenNebulaCluster) bool {
 		return infra.Spec.Router != nil && slices.Contains(labels, ownership.Mark(infra, infra.Spec.OwnerID))
@@ -53,13 +53,5 @@ func (r *clusterReconciler) clustersConcerned(ctx context.Context, conn client.O
 }
 
 func (r *clusterReconciler) clustersWhere(ctx context.Context, namespace string, wanted func(*infrav1.OpenNebulaCluster) bool) []ctrl.Request {
-	var list infrav1.OpenNebulaClusterList
-	err := r.client.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-	var requests []ctrl.Request
-	for i := range list.Items {
-		if infra := &list.Items[i]; wanted(infra) {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(infra)})
-		}
-	}
-	return connection.OrLog(ctx, requests, err)
+	return connection.RequestsWhere(ctx, r.client, &infrav1.OpenNebulaClusterList{}, namespace, wanted)
 }

@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -40,7 +41,7 @@ func setupNetworkLists(mgr ctrl.Manager, pool *sessionPool, timing Timing) error
 // Reconcile implements reconcile.Reconciler.
 func (r *networkLister) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	conn := &infrav1.OpenNebulaConnection{}
-	if err := r.client.Get(ctx, req.NamespacedName, conn); err != nil || ownership.MovedAway(conn) || isDeleting(conn) {
+	if err := r.client.Get(ctx, req.NamespacedName, conn); err != nil || ownership.MovedAway(conn) || apiobject.IsDeleting(conn) {
 		r.retries.Delete(req.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}

@@ -2,10 +2,8 @@ package opennebula
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -33,20 +32,19 @@ type imageImporter struct {
 	doubts  chan event.GenericEvent
 	pace    provider.Pace
 
-	mu       sync.Mutex
-	memories map[client.ObjectKey]*imageMemory
+	memories apiobject.Memories[imageMemory]
 }
 
 func (r *imageImporter) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	img := &infrav1.OpenNebulaImage{}
 	if err := r.client.Get(ctx, req.NamespacedName, img); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.forget(req.NamespacedName)
+			r.memories.Forget(req.NamespacedName)
 			r.pace.Forget(req)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if !r.options.Watches(img) || (isDeleting(img) && !controllerutil.ContainsFinalizer(img, infrav1.OpenNebulaImageFinalizer)) {
+	if !r.options.Watches(img) || (apiobject.IsDeleting(img) && !controllerutil.ContainsFinalizer(img, infrav1.OpenNebulaImageFinalizer)) {
 		return ctrl.Result{}, nil
 	}
 	stored := img.Status.DeepCopy()
@@ -70,9 +68,9 @@ func (r *imageImporter) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 
 	var outcome, retirement error
 	switch {
-	case undecided != nil && isDeleting(img):
+	case undecided != nil && apiobject.IsDeleting(img):
 		outcome = undecided
-	case isDeleting(img):
+	case apiobject.IsDeleting(img):
 		if outcome = r.letGo(ctx, img); outcome == nil {
 			return progress.Result(client.IgnoreNotFound(r.save(ctx, img, func() {
 				controllerutil.RemoveFinalizer(img, infrav1.OpenNebulaImageFinalizer)
@@ -92,7 +90,7 @@ func (r *imageImporter) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	}
 	before := img.DeepCopy()
 	before.Status = *stored
-	return progress.Result(outcome, retirement, undecided, client.IgnoreNotFound(r.client.Status().Patch(ctx, img, lockedPatch(before))))
+	return progress.Result(outcome, retirement, undecided, client.IgnoreNotFound(r.client.Status().Patch(ctx, img, apiobject.LockedTo(before))))
 }
 
 // clustersOf returns the owners that exist. Only the API server is believed about one that does not.
@@ -126,7 +124,7 @@ func isPausedCluster(cluster *clusterv1.Cluster) bool {
 // import, and one paused owner holds up a deletion.
 func pausingCluster(img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) *clusterv1.Cluster {
 	paused := slices.DeleteFunc(slices.Clone(clusters), func(c *clusterv1.Cluster) bool { return !isPausedCluster(c) })
-	if len(paused) > 0 && (isDeleting(img) || len(paused) == len(clusters)) {
+	if len(paused) > 0 && (apiobject.IsDeleting(img) || len(paused) == len(clusters)) {
 		return paused[0]
 	}
 	return nil
@@ -134,14 +132,8 @@ func pausingCluster(img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster)
 
 // save writes a change to metadata or spec, and keeps the status in hand. It fails on a stale object.
 func (r *imageImporter) save(ctx context.Context, img *infrav1.OpenNebulaImage, change func()) error {
-	before := img.DeepCopy()
-	if change(); equality.Semantic.DeepEqual(before, img) {
-		return nil
-	}
-	if err := r.client.Patch(ctx, img, lockedPatch(before)); err != nil {
-		*img = *before
-		return fmt.Errorf("saving the OpenNebulaImage: %w", err)
-	}
-	img.Status = before.Status
-	return nil
+	status := img.Status.DeepCopy()
+	err := apiobject.Edit(ctx, r.client, img, change, apiobject.LockedTo)
+	img.Status = *status
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/clustertalos"
 	"github.com/omnebula/omnebula/internal/connection"
 	one "github.com/omnebula/omnebula/internal/opennebula"
@@ -75,7 +76,7 @@ func (r *imageImporter) order(ctx context.Context, user connection.User, cluster
 	case err == nil && !isOwnedBy(img, cluster):
 		before := img.DeepCopy()
 		if err = controllerutil.SetOwnerReference(cluster, img, r.client.Scheme()); err == nil {
-			err = r.client.Patch(ctx, img, lockedPatch(before))
+			err = r.client.Patch(ctx, img, apiobject.LockedTo(before))
 		}
 	}
 	if err != nil {
@@ -87,7 +88,7 @@ func (r *imageImporter) order(ctx context.Context, user connection.User, cluster
 // usable includes an object whose deletion waits for VMs, since no other can take its name until they are gone.
 func usable(img *infrav1.OpenNebulaImage) bool {
 	want := infrav1.ImageReadyReason
-	if isDeleting(img) {
+	if apiobject.IsDeleting(img) {
 		want = infrav1.ImageInUseReason
 	}
 	return img.Status.ImageID != nil && conditions.GetReason(img, clusterv1.ReadyCondition) == want
@@ -101,7 +102,7 @@ func (r *imageImporter) awaiting(user connection.User, img *infrav1.OpenNebulaIm
 		switch {
 		case ready.Reason == infrav1.ImageNotOwnedReason:
 			reason = ready.Reason
-		case ready.Reason != reason && !isDeleting(img) && !isInterim(&progress.Wait{Reason: ready.Reason}):
+		case ready.Reason != reason && !apiobject.IsDeleting(img) && !isInterim(&progress.Wait{Reason: ready.Reason}):
 			reason = infrav1.ImageFailedReason
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -24,7 +25,7 @@ func keptFor(cluster *clusterv1.Cluster) string { return "Cluster " + cluster.Na
 // keepForOrphans records an orphaning, since the object outlives the policy that asks for it.
 func (r *imageImporter) keepForOrphans(ctx context.Context, img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) error {
 	for _, cluster := range clusters {
-		if isKept(img) || (!isDeleting(cluster) && !isDeleting(img)) {
+		if isKept(img) || (!apiobject.IsDeleting(cluster) && !apiobject.IsDeleting(img)) {
 			continue
 		}
 		orphaning, err := ownership.Orphaned(ctx, r.live, memberOf(img.Namespace, cluster.Name))

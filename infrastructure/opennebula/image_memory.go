@@ -5,9 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -15,7 +12,6 @@ import (
 
 // imageMemory saves calls. Losing it costs one more look.
 type imageMemory struct {
-	uid types.UID
 	// doubted is set by machines, and all else only by the image's own reconcile.
 	doubted atomic.Bool
 	// pinnedBy are the namespace's VMs that used the image at the last look.
@@ -65,20 +61,5 @@ func (p *imagePace) run(timing Timing, look func() error) error {
 }
 
 func (r *imageImporter) memoryOf(img *infrav1.OpenNebulaImage) *imageMemory {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.memories == nil {
-		r.memories = map[client.ObjectKey]*imageMemory{}
-	}
-	key := client.ObjectKeyFromObject(img)
-	if mem := r.memories[key]; mem == nil || mem.uid != img.UID {
-		r.memories[key] = &imageMemory{uid: img.UID}
-	}
-	return r.memories[key]
-}
-
-func (r *imageImporter) forget(key client.ObjectKey) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.memories, key)
+	return r.memories.Of(img, func() *imageMemory { return &imageMemory{} })
 }

@@ -12,6 +12,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 )
 
@@ -33,7 +34,7 @@ func isOwnedBy(img *infrav1.OpenNebulaImage, cluster *clusterv1.Cluster) bool {
 
 // keepTies stores the names of the owners that exist, and puts back a finalizer or an owner reference that was removed.
 func (r *imageImporter) keepTies(ctx context.Context, img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) error {
-	if isDeleting(img) {
+	if apiobject.IsDeleting(img) {
 		return nil
 	}
 	tied := img.DeepCopy()
@@ -44,7 +45,7 @@ func (r *imageImporter) keepTies(ctx context.Context, img *infrav1.OpenNebulaIma
 	for _, cluster := range clusters {
 		names = append(names, cluster.Name)
 		// A move and the garbage collector take references off on purpose.
-		if isOwnedBy(img, cluster) || isDeleting(cluster) || isPausedCluster(cluster) {
+		if isOwnedBy(img, cluster) || apiobject.IsDeleting(cluster) || isPausedCluster(cluster) {
 			continue
 		}
 		if err := controllerutil.SetOwnerReference(cluster, tied, r.client.Scheme()); err != nil {

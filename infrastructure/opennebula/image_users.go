@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/clustertalos"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -61,7 +62,9 @@ func (u *imageUsers) sourcesOf(cluster *clusterv1.Cluster) []*infrav1.OpenNebula
 // used reports whether an owner names the image. An object that no Cluster owns was made by hand, and always is.
 func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) (bool, error) {
 	// A cluster that is being deleted may still be orphaned.
-	undecided := func(cluster *clusterv1.Cluster) bool { return isPausedCluster(cluster) || isDeleting(cluster) }
+	undecided := func(cluster *clusterv1.Cluster) bool {
+		return isPausedCluster(cluster) || apiobject.IsDeleting(cluster)
+	}
 	if len(owningClusters(img)) == 0 || slices.ContainsFunc(clusters, undecided) {
 		return true, nil
 	}

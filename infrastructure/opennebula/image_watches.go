@@ -47,8 +47,7 @@ func setupImages(_ context.Context, mgr ctrl.Manager, pool *sessionPool, options
 		if len(labels) > 0 {
 			return nil
 		}
-		requests, err := connection.Users(ctx, r.client, &infrav1.OpenNebulaImageList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &infrav1.OpenNebulaImageList{}, conn)
 	}
 	// A new user asks for its image by itself.
 	changedOrGone := builder.WithPredicates(predicate.GenerationChangedPredicate{}, predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }})
@@ -83,14 +82,8 @@ func (r *imageImporter) waitingMachines() handler.EventHandler {
 		if !ok {
 			return nil
 		}
-		var list infrav1.OpenNebulaMachineList
-		err := r.client.List(ctx, &list, client.InNamespace(img.Namespace), client.UnsafeDisableDeepCopy)
-		var requests []ctrl.Request
-		for i := range list.Items {
-			if m := &list.Items[i]; m.Spec.ProviderID == "" && m.ConnectionName() == img.ConnectionName() {
-				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(m)})
-			}
-		}
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsWhere(ctx, r.client, &infrav1.OpenNebulaMachineList{}, img.Namespace, func(m *infrav1.OpenNebulaMachine) bool {
+			return m.Spec.ProviderID == "" && m.ConnectionName() == img.ConnectionName()
+		})
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -44,7 +45,7 @@ func (r *machineReconciler) claimAddresses(ctx context.Context, m *infrav1.OpenN
 		}
 		want := newClaim(m, clusterName, i)
 		at := slices.IndexFunc(existing, func(claim ipamv1.IPAddressClaim) bool {
-			return claim.Name == want.Name && claim.Spec.PoolRef == want.Spec.PoolRef && !isDeleting(&claim)
+			return claim.Name == want.Name && claim.Spec.PoolRef == want.Spec.PoolRef && !apiobject.IsDeleting(&claim)
 		})
 		if at < 0 {
 			err = r.createClaim(ctx, want)
@@ -124,7 +125,7 @@ func (r *machineReconciler) addressOf(ctx context.Context, claim *ipamv1.IPAddre
 	}
 	address := &ipamv1.IPAddress{}
 	switch err := r.live.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: claim.Status.AddressRef.Name}, address); {
-	case apierrors.IsNotFound(err) || isDeleting(address):
+	case apierrors.IsNotFound(err) || apiobject.IsDeleting(address):
 		return nil, unanswered(claim)
 	case err != nil:
 		return nil, fmt.Errorf("reading IPAddress %s: %w", claim.Status.AddressRef.Name, err)

@@ -14,13 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // keepClaims puts back a finalizer or an owner reference that was taken off a claim whose address a VM uses. A
 // machine that has such a VM proves that the kind is served, so from then on it is watched.
 func (r *machineReconciler) keepClaims(ctx context.Context, m *infrav1.OpenNebulaMachine) error {
 	fromPool := func(nic infrav1.OpenNebulaNetworkInterface) bool { return len(nic.AddressesFromPools) > 0 }
-	if isDeleting(m) || m.Spec.ProviderID == "" || m.Spec.Adopt != nil || !slices.ContainsFunc(m.Spec.Networks, fromPool) {
+	if apiobject.IsDeleting(m) || m.Spec.ProviderID == "" || m.Spec.Adopt != nil || !slices.ContainsFunc(m.Spec.Networks, fromPool) {
 		return nil
 	}
 	kind := &ipamv1.IPAddressClaim{}
@@ -34,7 +35,7 @@ func (r *machineReconciler) keepClaims(ctx context.Context, m *infrav1.OpenNebul
 	}
 	for i := range claims.Items {
 		claim := &claims.Items[i]
-		if isDeleting(claim) {
+		if apiobject.IsDeleting(claim) {
 			continue
 		}
 		kept := claim.DeepCopy()
@@ -45,7 +46,7 @@ func (r *machineReconciler) keepClaims(ctx context.Context, m *infrav1.OpenNebul
 		if equality.Semantic.DeepEqual(claim, kept) {
 			continue
 		}
-		if err := r.client.Patch(ctx, kept, lockedPatch(claim)); client.IgnoreNotFound(err) != nil {
+		if err := r.client.Patch(ctx, kept, apiobject.LockedTo(claim)); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("holding IPAddressClaim %s: %w", claim.Name, err)
 		}
 	}

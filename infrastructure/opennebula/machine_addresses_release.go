@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -38,9 +39,9 @@ func (r *machineReconciler) deleteClaim(ctx context.Context, claim *ipamv1.IPAdd
 	before := claim.DeepCopy()
 	var err error
 	if controllerutil.RemoveFinalizer(claim, infrav1.OpenNebulaMachineFinalizer) {
-		err = r.client.Patch(ctx, claim, lockedPatch(before))
+		err = r.client.Patch(ctx, claim, apiobject.LockedTo(before))
 	}
-	if err == nil && !isDeleting(before) {
+	if err == nil && !apiobject.IsDeleting(before) {
 		err = r.client.Delete(ctx, claim, client.Preconditions{UID: &before.UID})
 	}
 	if client.IgnoreNotFound(err) != nil {
@@ -54,7 +55,7 @@ func (r *machineReconciler) disownClaim(ctx context.Context, claim *ipamv1.IPAdd
 	before := claim.DeepCopy()
 	claim.OwnerReferences = nil
 	controllerutil.RemoveFinalizer(claim, infrav1.OpenNebulaMachineFinalizer)
-	if err := r.client.Patch(ctx, claim, lockedPatch(before)); client.IgnoreNotFound(err) != nil {
+	if err := r.client.Patch(ctx, claim, apiobject.LockedTo(before)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("leaving IPAddressClaim %s to the VM: %w", claim.Name, err)
 	}
 	return nil

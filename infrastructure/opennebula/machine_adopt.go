@@ -16,6 +16,7 @@ import (
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -42,7 +43,7 @@ func (r *machineReconciler) adopt(ctx context.Context, m *infrav1.OpenNebulaMach
 	case !v.inventory.Began.After(mem.touchedAt):
 		v.PollWithin(0)
 		return finding{outcome: r.interim()}
-	case isDeleting(m):
+	case apiobject.IsDeleting(m):
 		return r.adoptToDestroy(ctx, m, owners, v)
 	case owners.machine == nil || owners.machine.Annotations[controlplanev1.MemberHook] != m.Spec.Adopt.UUID:
 		return finding{outcome: progress.Waitf(shared.AdoptionPendingReason,
@@ -73,11 +74,11 @@ func (r *machineReconciler) adoptToDestroy(ctx context.Context, m *infrav1.OpenN
 func mayDestroyAdopted(uuid string, owners owners, controlPlane *controlplanev1.OmniControlPlane) bool {
 	machine := owners.machine
 	switch {
-	case machine == nil || !isDeleting(machine) || metav1.HasAnnotation(machine.ObjectMeta, controlplanev1.MemberHook):
+	case machine == nil || !apiobject.IsDeleting(machine) || metav1.HasAnnotation(machine.ObjectMeta, controlplanev1.MemberHook):
 		return false
 	case machine.Annotations[controlplanev1.LeftAnnotation] == uuid:
 		return true
-	case controlPlane == nil || (util.IsControlPlaneMachine(machine) && !isDeleting(owners.cluster)):
+	case controlPlane == nil || (util.IsControlPlaneMachine(machine) && !apiobject.IsDeleting(owners.cluster)):
 		return false
 	}
 	member := controlPlane.Spec.Adopt.Member(machine.Name)

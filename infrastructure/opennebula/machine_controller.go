@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/provider"
@@ -46,11 +47,11 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	m := &infrav1.OpenNebulaMachine{}
 	if err := r.client.Get(ctx, req.NamespacedName, m); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.memories.forget(req.NamespacedName)
+			r.memories.Forget(req.NamespacedName)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if !r.options.Watches(m) || (isDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OpenNebulaMachineFinalizer)) {
+	if !r.options.Watches(m) || (apiobject.IsDeleting(m) && !controllerutil.ContainsFinalizer(m, infrav1.OpenNebulaMachineFinalizer)) {
 		return ctrl.Result{}, nil
 	}
 	if r.writes.Behind(m) {
@@ -63,7 +64,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	}
 	if handsOff, err := ownership.HandsOff(ctx, r.client, owners.cluster, m); handsOff {
 		// Another manager may act for the machine meanwhile, so what this one has seen no longer counts.
-		r.memories.forget(req.NamespacedName)
+		r.memories.Forget(req.NamespacedName)
 		return progress.Result(err)
 	}
 	if fresh := isCloned(m) && owners.machine == nil && m.Spec.OwnerID == ""; fresh {
@@ -122,24 +123,12 @@ func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OpenNebulaMach
 
 // save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
 func (r *machineReconciler) save(ctx context.Context, m *infrav1.OpenNebulaMachine, change func()) error {
-	return r.patch(ctx, m, change, lockedPatch)
+	return apiobject.Edit(ctx, r.client, m, change, apiobject.LockedTo)
 }
 
 // record writes the outcome of a call, which holds however the object has changed meanwhile.
 func (r *machineReconciler) record(ctx context.Context, m *infrav1.OpenNebulaMachine, change func()) error {
-	return r.patch(ctx, m, change, client.MergeFrom)
-}
-
-func (r *machineReconciler) patch(ctx context.Context, m *infrav1.OpenNebulaMachine, change func(), from func(client.Object) client.Patch) error {
-	before := m.DeepCopy()
-	if change(); equality.Semantic.DeepEqual(before, m) {
-		return nil
-	}
-	if err := r.client.Patch(ctx, m, from(before)); err != nil {
-		*m = *before
-		return fmt.Errorf("saving the OpenNebulaMachine: %w", err)
-	}
-	return nil
+	return apiobject.Edit(ctx, r.client, m, change, client.MergeFrom)
 }
 
 func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenNebulaMachine, stored *infrav1.OpenNebulaMachineStatus) error {
@@ -148,10 +137,8 @@ func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenNebul
 	}
 	before := m.DeepCopy()
 	before.Status = *stored
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, lockedPatch(before)))
+	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, apiobject.LockedTo(before)))
 }
-
-func isDeleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
 
 // isCloned reports whether a controller made the machine from a template, and so vouches for its cluster's label.
 func isCloned(m *infrav1.OpenNebulaMachine) bool {

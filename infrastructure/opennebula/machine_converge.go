@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -42,20 +43,20 @@ type view struct {
 
 func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners) finding {
 	untried := m.Spec.ProviderID == "" && !metav1.HasAnnotation(m.ObjectMeta, infrav1.CreateAttemptAnnotation)
-	if isDeleting(m) {
+	if apiobject.IsDeleting(m) {
 		if orphaning, err := ownership.Orphaning(ctx, r.live, m); orphaning || err != nil {
 			return finding{outcome: err, blind: true, released: orphaning, vmStays: !untried && !isGone(m)}
 		}
 	}
 	mem := r.memories.of(m)
 	mem.heedRetry(owners.cluster)
-	if untried && !isDeleting(m) {
+	if untried && !apiobject.IsDeleting(m) {
 		if err := r.prepare(ctx, m, owners); err != nil {
 			return finding{outcome: err}
 		}
 	}
 	v, err := r.look(ctx, m)
-	if wait := progress.AsWait(err); untried && isDeleting(m) && wait != nil && !isInterim(wait) {
+	if wait := progress.AsWait(err); untried && apiobject.IsDeleting(m) && wait != nil && !isInterim(wait) {
 		// No call was ever in doubt, so a broken connection need not hold the machine.
 		return finding{released: true}
 	}
@@ -95,7 +96,7 @@ func (r *machineReconciler) situationOf(m *infrav1.OpenNebulaMachine, mem *memor
 		recordedID: recordedID(m),
 		inventory:  inventory,
 		mark:       markOf(m),
-		deleting:   isDeleting(m),
+		deleting:   apiobject.IsDeleting(m),
 		current:    inventory.Began.After(mem.touchedAt),
 		createInDoubt: metav1.HasAnnotation(m.ObjectMeta, infrav1.CreateAttemptAnnotation) &&
 			!inventory.Began.After(mem.attemptEndedAt.Add(r.timing.Settle)),

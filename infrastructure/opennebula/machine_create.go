@@ -14,6 +14,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -24,7 +25,7 @@ func (r *machineReconciler) prepare(ctx context.Context, m *infrav1.OpenNebulaMa
 	switch {
 	case owners.machine == nil || owners.cluster == nil:
 		return progress.Waitf(infrav1.WaitingForOwnerReason, "waiting for a Machine of an existing Cluster to name this object in spec.infrastructureRef")
-	case isDeleting(owners.machine) || isDeleting(owners.cluster):
+	case apiobject.IsDeleting(owners.machine) || apiobject.IsDeleting(owners.cluster):
 		return ownerDeleting()
 	case !infrastructureProvisioned(owners.cluster):
 		return progress.Waitf(clusterv1.WaitingForClusterInfrastructureReadyReason, "waiting for the infrastructure of Cluster %s", owners.cluster.Name)
@@ -168,7 +169,7 @@ func (r *machineReconciler) bootstrapData(ctx context.Context, machine *clusterv
 func (r *machineReconciler) requireLiveMachine(ctx context.Context, cached *clusterv1.Machine) error {
 	machine := &clusterv1.Machine{}
 	switch err := r.live.Get(ctx, client.ObjectKeyFromObject(cached), machine); {
-	case apierrors.IsNotFound(err) || isDeleting(machine):
+	case apierrors.IsNotFound(err) || apiobject.IsDeleting(machine):
 		return ownerDeleting()
 	case err != nil:
 		return fmt.Errorf("reading Machine %s: %w", cached.Name, err)

@@ -8,6 +8,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -79,5 +80,5 @@ func (r *machineReconciler) confirmAbsence(ctx context.Context, m *infrav1.OpenN
 	}
 	ctrl.LoggerFrom(ctx).Info("The VM is gone", "vmID", id)
 	mem.gone = true
-	return finding{gone: true, released: isDeleting(m)}
+	return finding{gone: true, released: apiobject.IsDeleting(m)}
 }

@@ -1,20 +1,15 @@
 package opennebula
 
 import (
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
-	"github.com/omnebula/omnebula/internal/progress"
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // memory is what this process has learned about one machine. Losing it costs only time: a new memory
 // assumes that anything may have happened until just now. No stored time is ever compared with a clock.
 type memory struct {
-	uid        types.UID
 	generation int64
 	deleting   bool
 
@@ -42,66 +37,18 @@ func (m *memory) pace(awaited string, timing Timing) time.Duration {
 	return min(max(time.Since(m.awaitedSince)/4, timing.BusyPoll), timing.IdlePoll)
 }
 
-// backoff spaces out one kind of call. The work queue cannot, since any watch event would cut its delay short.
-type backoff struct {
-	delay     time.Duration
-	notBefore time.Time
-	// cause is what the last call ran into, if anything.
-	cause *progress.Wait
-}
-
-func (b *backoff) remaining() time.Duration { return time.Until(b.notBefore) }
-
-// extend starts the next, longer pause.
-func (b *backoff) extend(cause *progress.Wait, timing Timing) {
-	b.delay = min(max(2*b.delay, timing.FirstRetry), timing.SlowestRetry)
-	b.notBefore, b.cause = time.Now().Add(b.delay), cause
-}
-
-// try runs call unless an earlier one had to wait too recently, in which case that wait stands.
-func (b *backoff) try(timing Timing, call func() error) error {
-	if remaining := b.remaining(); remaining > 0 {
-		return b.cause.RetryAfter(remaining)
-	}
-	err := call()
-	if wait := progress.AsWait(err); wait != nil && !isInterim(wait) && !awaitsImage(wait) {
-		b.extend(wait, timing)
-		return wait.RetryAfter(b.delay)
-	}
-	return err
-}
-
-// memories needs no lock per memory, because one object is never reconciled twice at once.
-type memories struct {
-	mu  sync.Mutex
-	all map[client.ObjectKey]*memory
-}
+type memories struct{ apiobject.Memories[memory] }
 
 func (ms *memories) of(m *infrav1.OpenNebulaMachine) *memory {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	key, now := client.ObjectKeyFromObject(m), time.Now()
-	mem := ms.all[key]
-	if mem == nil || mem.uid != m.UID {
-		if ms.all == nil {
-			ms.all = map[client.ObjectKey]*memory{}
-		}
-		mem = &memory{uid: m.UID, touchedAt: now, attemptEndedAt: now}
-		ms.all[key] = mem
-	}
+	now := time.Now()
+	mem := ms.Of(m, func() *memory { return &memory{touchedAt: now, attemptEndedAt: now} })
 	if m.Generation > mem.generation {
 		// An edit may be the fix, and a deletion should not queue behind a failing create.
 		mem.generation, mem.create, mem.confirm = m.Generation, backoff{}, backoff{}
 	}
-	if isDeleting(m) && !mem.deleting {
+	if apiobject.IsDeleting(m) && !mem.deleting {
 		// The mark is checked on a list newer than the deletion.
 		mem.deleting, mem.touchedAt, mem.terminations, mem.terminate = true, now, 0, backoff{}
 	}
 	return mem
-}
-
-func (ms *memories) forget(key client.ObjectKey) {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	delete(ms.all, key)
 }

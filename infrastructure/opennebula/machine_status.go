@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -29,9 +30,9 @@ func setMachineStatus(m *infrav1.OpenNebulaMachine, machine *clusterv1.Machine, 
 	}
 
 	switch wait := progress.AsWait(found.outcome); {
-	case gone && !isDeleting(m):
+	case gone && !apiobject.IsDeleting(m):
 		reportReady(m, "", vmGone(m))
-	case found.blind && wait != nil && !isInterim(wait) && m.Spec.ProviderID != "" && !isDeleting(m):
+	case found.blind && wait != nil && !isInterim(wait) && m.Spec.ProviderID != "" && !apiobject.IsDeleting(m):
 		conditions.Set(m, metav1.Condition{
 			Type: clusterv1.ReadyCondition, Status: metav1.ConditionUnknown, Reason: wait.Reason, Message: progress.Shorten(wait.Message),
 		})

@@ -50,8 +50,7 @@ func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 // machinesConcerned maps the labels of changed VMs to their machines, so a change wakes no others.
 func (r *machineReconciler) machinesConcerned(ctx context.Context, conn client.ObjectKey, labels []string) []ctrl.Request {
 	if len(labels) == 0 {
-		requests, err := connection.Users(ctx, r.client, &infrav1.OpenNebulaMachineList{}, conn)
-		return connection.OrLog(ctx, requests, err)
+		return connection.RequestsOfUsers(ctx, r.client, &infrav1.OpenNebulaMachineList{}, conn)
 	}
 	var requests []ctrl.Request
 	for _, label := range labels {

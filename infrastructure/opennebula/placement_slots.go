@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // A slot is a role of the cluster's VM group. VMs of different slots never share a host, and VMs of one slot may.
@@ -52,7 +54,7 @@ type slotHolder struct {
 func holderOf(machine *clusterv1.Machine, slot int) slotHolder {
 	holder := slotHolder{slot: slot, domain: machine.Spec.FailureDomain, tenure: tenureLasting, created: machine.CreationTimestamp.Time}
 	switch {
-	case isDeleting(machine):
+	case apiobject.IsDeleting(machine):
 		holder.tenure = tenureEnding
 	case metav1.HasAnnotation(machine.ObjectMeta, clusterv1.DeleteMachineAnnotation), conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition):
 		holder.tenure = tenureCondemned

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -52,17 +53,17 @@ func (r *recordReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	infra := &infrav1.OpenNebulaCluster{}
 	if err := r.client.Get(ctx, req.NamespacedName, infra); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.memories.forget(req.NamespacedName)
+			r.memories.Forget(req.NamespacedName)
 			r.pace.Forget(req)
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	p := &recordPass{recordReconciler: r, infra: infra}
-	if !r.options.Watches(infra) || infra.Spec.OwnerID == "" || (isDeleting(infra) && !p.mayExist()) {
+	if !r.options.Watches(infra) || infra.Spec.OwnerID == "" || (apiobject.IsDeleting(infra) && !p.mayExist()) {
 		return ctrl.Result{}, nil
 	}
 	if annotations.IsExternallyManaged(infra) {
-		r.memories.forget(req.NamespacedName)
+		r.memories.Forget(req.NamespacedName)
 		return progress.Result(p.setMayExist(ctx, false))
 	}
 	var err error
@@ -71,7 +72,7 @@ func (r *recordReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	}
 	if ownership.MovedAway(infra) || annotations.HasPaused(infra) || (p.cluster != nil && isPausedCluster(p.cluster)) {
 		// Another manager may write the record meanwhile.
-		r.memories.forget(req.NamespacedName)
+		r.memories.Forget(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	p.mem = r.memories.of(infra, r.timing)
@@ -83,15 +84,15 @@ func (r *recordReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 }
 
 func (p *recordPass) keep(ctx context.Context) error {
-	if isDeleting(p.infra) || (p.cluster != nil && isDeleting(p.cluster)) {
+	if apiobject.IsDeleting(p.infra) || (p.cluster != nil && apiobject.IsDeleting(p.cluster)) {
 		switch orphaned, err := ownership.Orphaned(ctx, p.live, p.infra); {
 		case err != nil:
 			return err
-		case orphaned && isDeleting(p.infra):
+		case orphaned && apiobject.IsDeleting(p.infra):
 			return p.leave(ctx)
 		case orphaned:
 			return nil
-		case isDeleting(p.infra) && !controllerutil.ContainsFinalizer(p.infra, infrav1.OpenNebulaClusterFinalizer):
+		case apiobject.IsDeleting(p.infra) && !controllerutil.ContainsFinalizer(p.infra, infrav1.OpenNebulaClusterFinalizer):
 			// The record goes last, so that it still leads to whatever a stuck deletion leaves.
 			return p.remove(ctx)
 		}
@@ -111,7 +112,7 @@ func (p *recordPass) report(ctx context.Context, outcome error) error {
 	if equality.Semantic.DeepEqual(conditions.Get(before, infrav1.RecordedCondition), conditions.Get(p.infra, infrav1.RecordedCondition)) {
 		return nil
 	}
-	return client.IgnoreNotFound(p.client.Status().Patch(ctx, p.infra, lockedPatch(before)))
+	return client.IgnoreNotFound(p.client.Status().Patch(ctx, p.infra, apiobject.LockedTo(before)))
 }
 
 func (p *recordPass) mark() string { return ownership.Mark(p.infra, p.infra.Spec.OwnerID) }
@@ -131,7 +132,7 @@ func (p *recordPass) setMayExist(ctx context.Context, may bool) error {
 	} else {
 		controllerutil.RemoveFinalizer(changed, infrav1.RecordFinalizer)
 	}
-	if err := p.client.Patch(ctx, changed, lockedPatch(p.infra)); err != nil && (may || !apierrors.IsNotFound(err)) {
+	if err := p.client.Patch(ctx, changed, apiobject.LockedTo(p.infra)); err != nil && (may || !apierrors.IsNotFound(err)) {
 		return fmt.Errorf("saving the OpenNebulaCluster: %w", err)
 	}
 	p.infra = changed

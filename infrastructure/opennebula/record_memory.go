@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/record"
@@ -30,7 +30,6 @@ type storedRecord struct {
 
 // recordMemory spares a settled cluster every call; losing it costs one list.
 type recordMemory struct {
-	uid   types.UID
 	since time.Time
 
 	session *one.Session
@@ -63,10 +62,10 @@ func (s setback) next(cause *progress.Wait, timing Timing) setback {
 	return setback{cause: cause, pause: pause, until: time.Now().Add(pause)}
 }
 
-// recordMemories needs no lock per memory, because one object is never reconciled twice at once.
 type recordMemories struct {
-	mu  sync.Mutex
-	all map[client.ObjectKey]*recordMemory
+	apiobject.Memories[recordMemory]
+
+	mu sync.Mutex
 	// refusals has, by connection, the last refusal to create a document. Its clusters do not each ask again.
 	refusals map[client.ObjectKey]sessionSetback
 }
@@ -77,24 +76,13 @@ type sessionSetback struct {
 }
 
 func (ms *recordMemories) of(infra *infrav1.OpenNebulaCluster, timing Timing) *recordMemory {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	key := client.ObjectKeyFromObject(infra)
-	if mem := ms.all[key]; mem != nil && mem.uid == infra.UID {
+	return ms.Of(infra, func() *recordMemory {
+		mem := &recordMemory{since: time.Now(), writes: rate.NewLimiter(rate.Every(timing.SlowestRetry), recordBurst)}
+		if controllerutil.ContainsFinalizer(infra, infrav1.RecordFinalizer) {
+			mem.doubtUntil = mem.since.Add(timing.Settle)
+		}
 		return mem
-	}
-	mem := &recordMemory{uid: infra.UID, since: time.Now(), writes: rate.NewLimiter(rate.Every(timing.SlowestRetry), recordBurst)}
-	if controllerutil.ContainsFinalizer(infra, infrav1.RecordFinalizer) {
-		mem.doubtUntil = mem.since.Add(timing.Settle)
-	}
-	ms.all[key] = mem
-	return mem
-}
-
-func (ms *recordMemories) forget(key client.ObjectKey) {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	delete(ms.all, key)
+	})
 }
 
 func (ms *recordMemories) refusal(infra *infrav1.OpenNebulaCluster, session *one.Session) error {

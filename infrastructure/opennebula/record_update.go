@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -29,10 +30,10 @@ func (p *recordPass) update(ctx context.Context) error {
 		return err
 	}
 	p.pace.Begin(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(p.infra)}, len(o.Machines))
-	if !isDeleting(p.cluster) && p.cluster.Spec.ControlPlaneRef.IsDefined() && o.ControlPlaneSize() == nil {
+	if !apiobject.IsDeleting(p.cluster) && p.cluster.Spec.ControlPlaneRef.IsDefined() && o.ControlPlaneSize() == nil {
 		return nil
 	}
-	if p.mem.document != nil && !isDeleting(p.infra) {
+	if p.mem.document != nil && !apiobject.IsDeleting(p.infra) {
 		// The finalizer may have been removed by hand.
 		if err := p.setMayExist(ctx, true); err != nil {
 			return err
@@ -47,7 +48,7 @@ func (p *recordPass) update(ctx context.Context) error {
 		return p.timing.interim()
 	}
 	held := heldVMs(o, inventory)
-	deservesRecord := len(held) > 0 && !isDeleting(p.infra) && !isDeleting(p.cluster)
+	deservesRecord := len(held) > 0 && !apiobject.IsDeleting(p.infra) && !apiobject.IsDeleting(p.cluster)
 	if !p.mayExist() {
 		if !deservesRecord {
 			return nil
@@ -115,7 +116,7 @@ func nextSummary(o record.Observation, stored record.Record, newToManager bool) 
 		wanted.Management = cmp.Or(wanted.Management, stored.Management)
 	}
 	moved := !o.Cluster.CreationTimestamp.Time.Equal(stored.Created)
-	if !moved || !newToManager || wanted.State == record.Running || isDeleting(o.Cluster) {
+	if !moved || !newToManager || wanted.State == record.Running || apiobject.IsDeleting(o.Cluster) {
 		return wanted
 	}
 	withheld := wanted

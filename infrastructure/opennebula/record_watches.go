@@ -22,7 +22,7 @@ import (
 func setupRecords(mgr ctrl.Manager, pool *sessionPool, options provider.Options, timing Timing) error {
 	r := &recordReconciler{
 		client: mgr.GetClient(), live: mgr.GetAPIReader(), pool: pool, options: options, timing: timing,
-		memories: recordMemories{all: map[client.ObjectKey]*recordMemory{}, refusals: map[client.ObjectKey]sessionSetback{}},
+		memories: recordMemories{refusals: map[client.ObjectKey]sessionSetback{}},
 	}
 	r.pace.Least = timing.BusyPoll / 10
 	toRecord := handler.EnqueueRequestsFromMapFunc(r.recordOf)

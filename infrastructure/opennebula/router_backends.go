@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -117,7 +118,7 @@ func (p *clusterPass) backends(ctx context.Context, reader client.Reader, router
 	var backends []string
 	for i := range machines {
 		m := &machines[i]
-		if !isBackend(m) || isDeleting(m) || m.Spec.ProviderID == "" {
+		if !isBackend(m) || apiobject.IsDeleting(m) || m.Spec.ProviderID == "" {
 			continue
 		}
 		// The list comes first, because a move drops status and a lost VM's address may be given to another.

@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -59,20 +60,14 @@ func setupMachineTemplates(mgr ctrl.Manager, pool *sessionPool, options provider
 }
 
 func (r *templateReconciler) lackingCapacity(ctx context.Context, namespace string) []ctrl.Request {
-	var list infrav1.OpenNebulaMachineTemplateList
-	err := r.client.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-	var requests []ctrl.Request
-	for i := range list.Items {
-		if template := &list.Items[i]; len(template.Status.Capacity) == 0 {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(template)})
-		}
-	}
-	return connection.OrLog(ctx, requests, err)
+	return connection.RequestsWhere(ctx, r.client, &infrav1.OpenNebulaMachineTemplateList{}, namespace, func(template *infrav1.OpenNebulaMachineTemplate) bool {
+		return len(template.Status.Capacity) == 0
+	})
 }
 
 func (r *templateReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	template := &infrav1.OpenNebulaMachineTemplate{}
-	if err := r.client.Get(ctx, req.NamespacedName, template); err != nil || !r.options.Watches(template) || isDeleting(template) {
+	if err := r.client.Get(ctx, req.NamespacedName, template); err != nil || !r.options.Watches(template) || apiobject.IsDeleting(template) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	cluster, err := ownership.ClusterOf(ctx, r.client, template)
@@ -90,7 +85,7 @@ func (r *templateReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 	}
 	setTemplateStatus(template, base, outcome)
 	if !equality.Semantic.DeepEqual(before.Status, template.Status) {
-		if err := r.client.Status().Patch(ctx, template, lockedPatch(before)); err != nil {
+		if err := r.client.Status().Patch(ctx, template, apiobject.LockedTo(before)); err != nil {
 			return progress.Result(client.IgnoreNotFound(err))
 		}
 	}
