@@ -44,15 +44,43 @@ func (p *clusterPass) look(ctx context.Context) error {
 	p.mem.learnFrom(inventory.Installation)
 
 	// Seeing the mark proves that this is where the router lives, whichever user now looks.
-	if len(inventory.Labelled(p.mark())) > 0 {
+	madeOn := p.infra.Annotations[shared.InstallationAnnotation]
+	changed, found := madeOn != "" && madeOn != inventory.Installation, len(inventory.Labelled(p.mark())) > 0
+	if changed && found {
+		if found, err = p.seesTheRest(ctx); err != nil {
+			return p.groupFailure("cannot look for the cluster's router, address or VM group", err)
+		}
+	}
+	if found {
 		return p.save(ctx, p.noteInstallation)
 	}
-	if madeOn := p.infra.Annotations[shared.InstallationAnnotation]; madeOn != "" && madeOn != inventory.Installation {
+	if changed {
 		return progress.Waitf(shared.InstallationChangedReason,
 			"the cluster's router, address or VM group was made on %q, but the connection now reaches %q; restore the connection, or remove this object's annotation %s to give them up",
 			madeOn, inventory.Installation, shared.InstallationAnnotation)
 	}
 	return nil
+}
+
+// seesTheRest reports whether a user who sees the router's VMs also finds all else that the cluster has made.
+// What is hidden from a new user would pass for deleted.
+func (p *clusterPass) seesTheRest(ctx context.Context) (bool, error) {
+	if routers, err := p.cloud.RoutersLabelled(ctx, p.mark()); len(routers) == 0 {
+		return false, err
+	}
+	if templates, err := p.cloud.TemplatesLabelled(ctx, p.mark()); len(templates) == 0 {
+		return false, err
+	}
+	if p.infra.Spec.VirtualIP != nil {
+		if reservations, err := p.cloud.ReservationsNamed(ctx, p.reservationName()); len(reservations) == 0 {
+			return false, err
+		}
+	}
+	if state := p.infra.Annotations[infrav1.VMGroupAnnotation]; state == groupMade || state == groupRequested {
+		groups, err := p.cloud.VMGroupsLabelled(ctx, p.mark())
+		return len(groups) > 0, err
+	}
+	return true, nil
 }
 
 func (p *clusterPass) noteInstallation() {

@@ -51,3 +51,28 @@ func TestWhatIsGivenUpIsMadeAnew(t *testing.T) {
 	r.awaitRemoval(img)
 	r.Eventually(r.cloud.Reservations).Should(HaveExactElements(HaveField("IPs", ConsistOf(address))))
 }
+
+func TestAUserWhoSeesOnlyPartOfAClusterDoesNotTakeItOver(t *testing.T) {
+	r := newRig(t)
+	infra := r.readyCluster("edge", flatNetwork+"router: {image: {name: talos}}, controlPlaneAntiAffinity: {hosts: 3}")
+	madeOn := infra.Annotations[shared.InstallationAnnotation]
+	share := func(kind string, id int) { r.byHand("one."+kind+".chmod", id, -1, -1, -1, 1, 1, -1, 1, 1, -1) }
+	for _, vm := range r.routerVMs(infra) {
+		share("vm", vm.ID)
+	}
+	share("vrouter", r.cloud.Routers()[0].ID)
+	for _, template := range r.cloud.Templates() {
+		if template.Name != sim.BaseTemplate {
+			share("template", template.ID)
+		}
+	}
+	r.switchUser(sim.OtherAuth)
+	r.await(infra, shared.InstallationChangedReason, "this object's annotation")
+	r.Expect(infra.Annotations).To(HaveKeyWithValue(shared.InstallationAnnotation, madeOn))
+
+	share("vmgroup", r.cloud.VMGroups()[0].ID)
+	r.Eventually(func() (string, error) {
+		err := r.refresh(infra)
+		return infra.Annotations[shared.InstallationAnnotation], err
+	}).ShouldNot(Equal(madeOn))
+}
