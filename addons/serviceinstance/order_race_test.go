@@ -1,0 +1,69 @@
+package serviceinstance
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+)
+
+// overtaken lets the deletion of a plan finish just before the write of a record that names it.
+type overtaken struct {
+	client.Client
+	doomed *atomic.Pointer[plan]
+}
+
+func (o overtaken) overtake(ctx context.Context, record client.Object) error {
+	doomed := o.doomed.Load()
+	if doomed == nil || record.GetAnnotations()[addonsv1.ServicePlanAnnotation] != doomed.Name || !o.doomed.CompareAndSwap(doomed, nil) {
+		return nil
+	}
+	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		return apierrors.IsNotFound(env.Client.Delete(ctx, doomed)), nil
+	})
+}
+
+func (o overtaken) Create(ctx context.Context, obj client.Object, options ...client.CreateOption) error {
+	if err := o.overtake(ctx, obj); err != nil {
+		return err
+	}
+	return o.Client.Create(ctx, obj, options...)
+}
+
+func (o overtaken) Patch(ctx context.Context, obj client.Object, patch client.Patch, options ...client.PatchOption) error {
+	if err := o.overtake(ctx, obj); err != nil {
+		return err
+	}
+	return o.Client.Patch(ctx, obj, patch, options...)
+}
+
+func TestAnOrderThatItsPlansDeletionOvertakesIsTakenBack(t *testing.T) {
+	doomed := &atomic.Pointer[plan]{}
+	r := newRig(t, func(r *rig) {
+		r.around = func(c client.Client) client.Client { return overtaken{c, doomed} }
+	})
+	first := r.publish("1")
+	doomed.Store(r.publish("2"))
+	i := r.order("shop", onVersion("2"))
+	r.Eventually(doomed.Load).Should(BeNil())
+	r.await(i, addonsv1.AcceptedCondition, addonsv1.PlanNotFoundReason)
+	r.Expect(i.Spec.InstanceID).To(BeEmpty())
+	r.Expect(r.exists(env.Client, recordOf(i))).To(BeFalse())
+
+	r.edit(i, onVersion("1"))
+	r.ready(i)
+	doomed.Store(r.publish("3"))
+	r.edit(i, onVersion("3"))
+	r.Eventually(doomed.Load).Should(BeNil())
+	r.await(i, addonsv1.AcceptedCondition, addonsv1.PlanNotFoundReason)
+	record := read(r, env.Client, recordOf(i))
+	r.Expect(record.Annotations).To(HaveKeyWithValue(addonsv1.ServicePlanAnnotation, first.Name))
+	r.Expect(record.OwnerReferences).To(ContainElement(HaveField("UID", first.UID)))
+}
