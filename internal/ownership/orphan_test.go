@@ -40,3 +40,14 @@ func TestAnAbsentKindIsNoPolicyButAFailedLookIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyThatOutlivesItsObjectIsNotTakenForAnOrdinaryDeletion(t *testing.T) {
+	gone := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{
+		Name: "gone", Labels: map[string]string{clusterv1.ClusterNameLabel: "prod"}, DeletionTimestamp: new(metav1.Now()),
+	}}
+	for name, ask := range map[string]func(context.Context, client.Reader, metav1.Object) (bool, error){"Orphaning": Orphaning, "Orphaned": Orphaned} {
+		if orphan, err := ask(t.Context(), withoutClusters{}, gone); orphan || !apierrors.IsConflict(err) {
+			t.Errorf("%s: got %t, %v", name, orphan, err)
+		}
+	}
+}
