@@ -65,7 +65,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, nil
 	}
 	before := config.DeepCopy()
-	if stop, err := ownership.HandsOff(ctx, r.client, around.cluster, config); stop {
+	handsOff := ownership.HandsOff
+	if !controllerutil.ContainsFinalizer(config, bootstrapv1.OmniConfigFinalizer) {
+		handsOff = ownership.HandsOffAtFirst // Only a deletion changes Omni.
+	}
+	if stop, err := handsOff(ctx, r.client, around.cluster, config); stop {
 		return progress.Result(err)
 	}
 	if unclaimed := config.DeepCopy(); controllerutil.AddFinalizer(config, bootstrapv1.OmniConfigFinalizer) {

@@ -62,7 +62,11 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if handsOff, err := ownership.HandsOff(ctx, r.client, owners.cluster, m); handsOff {
+	handsOff := ownership.HandsOff
+	if m.Spec.OwnerID == "" && m.Spec.ProviderID == "" && m.Status.Identity == nil {
+		handsOff = ownership.HandsOffAtFirst // No VM is made before the status has the identity.
+	}
+	if stop, err := handsOff(ctx, r.client, owners.cluster, m); stop {
 		// Another manager may act for the machine meanwhile, so what this one has seen no longer counts.
 		r.memories.Forget(req.NamespacedName)
 		return progress.Result(err)

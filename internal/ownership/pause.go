@@ -24,21 +24,26 @@ func MovedAway(obj metav1.Object) bool {
 }
 
 // HandsOff reports whether the reconcile must end here, before deletion is even considered, and keeps
-// the Paused condition. The cluster may be nil. Only a pause and its end are written at once: the condition of an
-// object that starts unpaused, and a new observedGeneration, are left for the caller to save.
+// the Paused condition. The cluster may be nil. A new observedGeneration in it is left for the caller to save.
 func HandsOff(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, obj paused.ConditionSetter) (bool, error) {
 	if MovedAway(obj) || (cluster != nil && MovedAway(cluster)) {
 		return true, nil
-	}
-	if !conditions.Has(obj, clusterv1.PausedCondition) && !annotations.HasPaused(obj) && (cluster == nil || !annotations.IsPaused(cluster, obj)) {
-		ReportNotPaused(obj)
-		return false, nil
 	}
 	isPaused, _, err := paused.EnsurePausedCondition(ctx, c, cluster, obj)
 	return isPaused || err != nil, err
 }
 
-// ReportNotPaused sets again what HandsOff left to be saved, after a patch has replaced the object or raised its generation.
+// HandsOffAtFirst is HandsOff for an object's first pass, and spares it a write: the caller saves ReportNotPaused with
+// its status. That pass must change no back end, since a move does not wait for an object that lacks the condition.
+func HandsOffAtFirst(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, obj paused.ConditionSetter) (bool, error) {
+	held := annotations.HasPaused(obj) || MovedAway(obj) || (cluster != nil && (annotations.IsPaused(cluster, obj) || MovedAway(cluster)))
+	if held || conditions.Has(obj, clusterv1.PausedCondition) {
+		return HandsOff(ctx, c, cluster, obj)
+	}
+	return false, nil
+}
+
+// ReportNotPaused sets the Paused condition for the object's present generation, and stores nothing.
 func ReportNotPaused(obj conditions.Setter) {
 	conditions.Set(obj, metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
 }
