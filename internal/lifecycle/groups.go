@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/omnebula/omnebula/internal/upgrade"
 )
@@ -100,6 +101,10 @@ func (g nodeGroup) size() int32 {
 		return ptr.Deref(g.deployment.Spec.Replicas, 1)
 	}
 	return 0
+}
+
+func (g nodeGroup) rollingOut() bool {
+	return g.deployment != nil && conditions.IsTrue(g.deployment, clusterv1.RollingOutCondition)
 }
 
 func (g nodeGroup) autoscaled() bool {

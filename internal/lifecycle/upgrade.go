@@ -47,6 +47,9 @@ func (s *subject) upgrade(request UpgradeRequest) (*change, error) {
 	var held []string
 	for _, group := range s.groups() {
 		stays := slices.Contains(request.Hold, group.name) || group.held() && !slices.Contains(request.Release, group.name)
+		if stays && to.Kubernetes != s.kubernetes() && s.controlPlane != nil && group.rollingOut() {
+			return nil, conflict("node group %s is still replacing its machines, and would get no new ones once it is held behind: wait for that first", group.name)
+		}
 		s.describeFate(c, group, stays, to.Kubernetes)
 		switch {
 		case group.inHeldSequence && !endsSequence:

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/omnebula/omnebula/internal/profile"
@@ -33,6 +34,9 @@ func TestUpgrading(t *testing.T) {
 	underWay := func(s *subject) {
 		s.controlPlane.Spec.Version = "v1.35.0"
 		s.controlPlane.Status.Versions = []clusterv1.StatusVersion{{Version: "v1.34.3"}, {Version: "v1.35.0"}}
+	}
+	gpuRolling := func(s *subject) {
+		s.deployments[1].Status.Conditions = []metav1.Condition{{Type: clusterv1.RollingOutCondition, Status: metav1.ConditionTrue}}
 	}
 	newest := func(s *subject) { s.family.profile.KubernetesVersions = []string{"v1.34.1", "v1.34.3"} }
 	dropped := func(s *subject) { s.family.profile.KubernetesVersions = []string{"v1.35.0"} }
@@ -69,6 +73,10 @@ func TestUpgrading(t *testing.T) {
 		"mistyped hold":     {nil, UpgradeRequest{Hold: []string{"gpus"}}, outcome{reason: NotFound, field: "hold", valid: []string{"apps", "gpu"}}},
 		"one stayed behind": {[]alteration{gpuHeld, gpuBehind}, UpgradeRequest{Kubernetes: "v1.35.0", Release: gpu}, outcome{reason: Conflict, says: "reach v1.34.3 first"}},
 		"one is on its way": {[]alteration{gpuBehind}, to("v1.35.0"), outcome{reason: Conflict, says: "wait for that"}},
+
+		"held in a rollout":      {[]alteration{gpuRolling}, UpgradeRequest{Kubernetes: "v1.35.0", Hold: gpu}, outcome{reason: Conflict, says: "still replacing"}},
+		"only held in a rollout": {[]alteration{gpuRolling}, UpgradeRequest{Hold: gpu}, outcome{has: deferred}},
+		"upgraded in a rollout":  {[]alteration{gpuRolling}, to("v1.35.0"), outcome{destructive: true, has: "version: v1.35.0"}},
 
 		"a held sequence lasts":    {[]alteration{allHeld}, to("v1.35.0"), outcome{says: "gpu is held back", has: sequence, lacks: deferred}},
 		"released from a sequence": {[]alteration{allHeld, gpuBehind}, UpgradeRequest{Release: gpu}, outcome{says: "gpu goes to v1.34.3", destructive: true, has: deferred + `: "" name: apps`, lacks: sequence}},
