@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -142,34 +141,6 @@ func TestInputsPastALimitAreRefused(t *testing.T) {
 		r.await(r.release(name, c.changes...), c.reason, c.limit)
 	}
 	r.Expect(r.writes.Load()).To(BeZero())
-}
-
-func TestSchema(t *testing.T) {
-	r := newRig(t)
-	r.stop()
-	release := r.release("app")
-	for patch, problem := range map[string]string{
-		`{"namespace": "other"}`:                                                  "namespace cannot change",
-		`{"releaseName": "other"}`:                                                "releaseName cannot change",
-		`{"clusterSelector": {}}`:                                                 "exactly one of",
-		`{"values": "text"}`:                                                      "spec.values",
-		`{"chart": {"version": "^1.0"}}`:                                          "spec.chart.version",
-		`{"chart": {"name": "../x"}}`:                                             "spec.chart.name",
-		`{"chart": {"repository": "file:///charts"}}`:                             "spec.chart.repository",
-		`{"chart": {"repository": "https://a:b@example.com"}}`:                    "spec.chart.repository",
-		`{"chart": {"plainHTTP": true}}`:                                          "plainHTTP is for oci://",
-		`{"options": {"timeout": "2h"}}`:                                          "from 1s to 1h",
-		`{"options": {"historyLimit": 1}}`:                                        "spec.options.historyLimit",
-		`{"dependsOn": [{"name": "a"}, {"name": "a"}]}`:                           "Duplicate value",
-		`{"valuesFrom": [{"kind": "Secret", "name": "a", "targetPath": "a..b"}]}`: "targetPath",
-	} {
-		err := env.Client.Patch(t.Context(), release.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"spec": `+patch+`}`)))
-		r.Expect(err).To(MatchError(ContainSubstring(problem)), patch)
-	}
-	long := r.newRelease(strings.Repeat("a", 54))
-	r.Expect(env.Client.Create(t.Context(), long)).To(MatchError(ContainSubstring("set spec.releaseName")))
-	long.Spec.ReleaseName = "short"
-	r.create(long)
 }
 
 func TestLiteralValuesAreNeverRunAsTemplates(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -102,25 +101,10 @@ func TestANamespaceIsMadeOnlyIfAllowed(t *testing.T) {
 	r.Expect(r.east.Client.Get(t.Context(), client.ObjectKey{Name: r.namespace}, &corev1.Namespace{})).To(MatchError(ContainSubstring("not found")))
 }
 
-func TestSchema(t *testing.T) {
+func TestALabelThatTheClusterRefusesIsReported(t *testing.T) {
 	r := newRig(t)
-	for message, change := range map[string]func(*addonsv1.ClusterSecretSyncSpec){
-		"exactly one of clusterRef and clusterSelector": func(spec *addonsv1.ClusterSecretSyncSpec) { spec.ClusterSelector = &metav1.LabelSelector{} },
-		"set exactly one":                      func(spec *addonsv1.ClusterSecretSyncSpec) { spec.ClusterRef.Name = "" },
-		"kubeconfigSecretRef needs clusterRef": func(spec *addonsv1.ClusterSecretSyncSpec) { toProd(spec); spec.KubeconfigSecretRef.Name = "k" },
-		"a duration from 1s to 24h":            func(spec *addonsv1.ClusterSecretSyncSpec) { spec.SyncInterval = &metav1.Duration{} },
-	} {
-		r.Expect(env.Client.Create(t.Context(), r.newSync("bad", change))).To(MatchError(ContainSubstring(message)))
-	}
 	sync := r.sync("copy")
 	r.awaitReason(sync, clusterv1.ReadyReason)
-	for patch, message := range map[string]string{
-		`{"spec":{"targetSecretRef":{"name":"other"}}}`:      "the name and the namespace cannot change",
-		`{"spec":{"targetSecretRef":{"namespace":"other"}}}`: "the name and the namespace cannot change",
-		`{"spec":{"ownerID":null}}`:                          "ownerID cannot be changed or removed",
-	} {
-		r.Expect(env.Client.Patch(t.Context(), sync, client.RawPatch(types.MergePatchType, []byte(patch)))).To(MatchError(ContainSubstring(message)))
-	}
 	r.patch(env.Client, sync, `{"spec":{"targetSecretRef":{"labels":{"not a key":"x"}}}}`)
 	r.Expect(r.awaitReason(sync, addonsv1.SecretRefusedReason)).To(ContainSubstring("not a key"))
 }

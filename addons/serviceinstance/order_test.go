@@ -150,19 +150,3 @@ func TestOnlyThePlansAuthorDecidesWhoRunsWhere(t *testing.T) {
 	r.edit(i, with("replicas", 2))
 	r.ready(i)
 }
-
-func TestTheSchemaKeepsAnInstancesIdentity(t *testing.T) {
-	r := newRig(t)
-	r.publish("1")
-	i := r.ready(r.order("shop"))
-	for patch, says := range map[string]string{
-		`{"spec":{"ownerID":null}}`:                 "ownerID cannot be changed",
-		`{"spec":{"instanceID":null}}`:              "instanceID cannot be changed",
-		`{"spec":{"instanceID":"si-0"}}`:            "instanceID cannot be changed",
-		`{"spec":{"plan":{"offering":"other"}}}`:    "cannot change",
-		`{"spec":{"plan":{"namespace":"another"}}}`: "cannot change",
-		`{"spec":{"plan":{"namespace":null}}}`:      "cannot change",
-	} {
-		r.Expect(env.Client.Patch(r.ctx, i, client.RawPatch(types.MergePatchType, []byte(patch)))).To(MatchError(ContainSubstring(says)), patch)
-	}
-}

@@ -40,9 +40,12 @@ func TestTheCopyShowsThePasswordInUse(t *testing.T) {
 	r.reason(i, addonsv1.SourceUnavailableReason)
 	r.Expect(r.shown(i)).To(Equal(generated))
 
-	create(r, &corev1.Secret{ObjectMeta: named(r.tenant, "mine"), StringData: map[string]string{"password": "second-horse"}})
+	create(r, &corev1.Secret{ObjectMeta: named(r.tenant, "mine"), StringData: map[string]string{"password": "second-horse", "next": "third-horse"}})
 	r.Expect(r.password(r.ready(i))).To(Equal("second-horse"))
 	r.Expect(r.shown(i)).To(Equal("second-horse"))
+
+	r.edit(i, func(i *instance) { i.Spec.Passwords[0].SecretRef.Key = "next" })
+	r.Expect(r.password(r.ready(i))).To(Equal("third-horse"))
 }
 
 func TestOrphanPutsBackACopyThatWasCollected(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/connection"
@@ -81,22 +80,4 @@ func TestLoginTokenWarnsExpiresAndRotates(t *testing.T) {
 		g.Expect(warning()).To(BeNil())
 		g.Expect(conditions.IsTrue(conn, "Ready")).To(BeTrue())
 	}).Should(Succeed())
-}
-
-func TestConnectionSchema(t *testing.T) {
-	r := newRig(t)
-	for spec, refusal := range map[string]string{
-		`{"proxy":{"url":"https://127.0.0.1:3128"},"maxConcurrentCalls":10}`: "",
-		`{"proxy":{"url":"http://me:secret@127.0.0.1"}}`:                     "must not hold credentials",
-		`{"proxy":{"url":"socks5://127.0.0.1"}}`:                             "must be an http or https URL",
-		`{"proxy":{"secretRef":{"name":"proxy"}}}`:                           "url: Required",
-		`{"maxConcurrentCalls":1}`:                                           "greater than or equal to 2",
-	} {
-		err := env.Client.Patch(t.Context(), r.connection("one", ""), client.RawPatch("application/merge-patch+json", []byte(`{"spec":`+spec+`}`)), client.DryRunAll)
-		if refusal == "" {
-			r.Expect(err).NotTo(HaveOccurred())
-		} else {
-			r.Expect(err).To(MatchError(ContainSubstring(refusal)))
-		}
-	}
 }

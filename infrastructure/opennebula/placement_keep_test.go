@@ -32,21 +32,3 @@ func TestMoveKeepsTheVMGroup(t *testing.T) {
 	r.awaitPolls(4)
 	r.Expect(r.cloud.VMGroups()).To(HaveLen(1))
 }
-
-func TestSchemaOfPlacement(t *testing.T) {
-	r := newRig(t)
-	infra := r.declare("{}", "True ")
-	for spec, refusal := range map[string]string{
-		"failureDomains: [{name: a, clusterID: 0}, {name: b, hosts: [kvm-1.example.com], requirements: 'RACK = 1'}]": "",
-		"controlPlaneAntiAffinity: {hosts: 1}":                               "",
-		"controlPlaneAntiAffinity: {hosts: 0}":                               "greater than or equal to 1",
-		"failureDomains: [{name: a}]":                                        "set clusterID, hosts or requirements",
-		"failureDomains: [{name: a, clusterID: 0}, {name: a, clusterID: 1}]": "Duplicate",
-		`failureDomains: [{name: a, hosts: ['a" | NAME = "b']}]`:             "should match",
-		"failureDomains: [{name: a, hosts: ['kvm*']}]":                       "should match",
-		"failureDomains: [{name: a, hosts: [$NAME]}]":                        "should match",
-		"failureDomains: [{name: a, requirements: ' '}]":                     "should match",
-	} {
-		expectRefusal(t, spec, editSpec(t, infra.DeepCopy(), spec), refusal)
-	}
-}

@@ -109,3 +109,11 @@ func TestHostnamesAreValidAndDistinct(t *testing.T) {
 		seen[hostname(name)] = true
 	}
 }
+
+// expectRefusal wants no error if refusal is empty.
+func expectRefusal(t *testing.T, what string, err error, refusal string) {
+	t.Helper()
+	if (err == nil) != (refusal == "") || (err != nil && !strings.Contains(err.Error(), refusal)) {
+		t.Errorf("%s: got %v, want %q", what, err, refusal)
+	}
+}

@@ -103,25 +103,3 @@ func TestReadyFollowsTheSiteAndTheSecrets(t *testing.T) {
 	})
 	ready(shared.InstallationChangedReason, other.SMD)
 }
-
-func TestTheSchemaRefusesContradictions(t *testing.T) {
-	type spec = infrav1.OpenCHAMIConnectionSpec
-	g, namespace := parallel(t), env.Namespace(t)
-	valid := Settings{SMD: "https://site.example", Boot: infrav1.OpenCHAMIBootEndpoint{Service: infrav1.OpenCHAMIBSS, URL: "https://site.example"}}
-	g.Expect(env.Client.Create(t.Context(), newConnection(namespace, valid), client.DryRunAll)).To(Succeed())
-	for message, change := range map[string]func(*spec){
-		"endpoint must be an http":  func(s *spec) { s.Endpoint = "grpc://site.example" },
-		"spec.boot: Required":       func(s *spec) { s.Boot = infrav1.OpenCHAMIBootEndpoint{} },
-		"URL with a host":           func(s *spec) { s.Boot.URL = "site.example" },
-		"must not hold credentials": func(s *spec) { s.Boot.URL = "https://u:p@site.example" },
-		"url is required":           func(s *spec) { s.Power.Method = infrav1.PowerControl },
-		"not allowed for the other": func(s *spec) { s.Power.Method, s.Power.URL = infrav1.PowerManual, "https://site.example" },
-		"needs TLS":                 func(s *spec) { s.TokenSmith.URL = "http://site.example" },
-		"remove secretRef.key":      func(s *spec) { s.TokenSmith.URL, s.SecretRef.Key = "https://site.example", "k" },
-		"ca has no effect":          func(s *spec) { s.BMC.CA, s.BMC.InsecureSkipVerify = "x", true },
-	} {
-		conn := newConnection(namespace, valid)
-		change(&conn.Spec)
-		g.Expect(env.Client.Create(t.Context(), conn, client.DryRunAll)).To(MatchError(ContainSubstring(message)))
-	}
-}

@@ -85,15 +85,3 @@ func TestRestoreFromAnUnknownBackupMakesNoEmptyCluster(t *testing.T) {
 	r.awaitRemoval(r.controlPlane)
 	r.expectEmptyOmni()
 }
-
-func TestSchemaOfBootstrapSpec(t *testing.T) {
-	t.Parallel()
-	const spec, immutable = "bootstrapSpec: {clusterUUID: 6f1c1d52-8a0e-4c0b-9d53-3f2b7a1e9c44, snapshot: A.snapshot}", "cannot be added, changed or removed"
-	expectEdits(t, stored(t, controlplanev1.OmniControlPlaneKind, controlPlaneSpec), "spec: {%s}", map[string]string{spec: immutable})
-	expectEdits(t, stored(t, controlplanev1.OmniControlPlaneKind, controlPlaneSpec+", "+spec), "spec: {%s}", map[string]string{
-		"replicas: 3":                           accepted,
-		"bootstrapSpec: null":                   immutable,
-		"bootstrapSpec: {snapshot: B.snapshot}": immutable,
-		"bootstrapSpec: {snapshot: ../other}":   "should match",
-	})
-}

@@ -27,7 +27,8 @@ func TestProtection(t *testing.T) {
 			selector: {}, template: {spec: {clusterName: %[2]s, bootstrap: {dataSecretName: x}, infrastructureRef: {apiGroup: example.com, kind: T, name: t}}}}}`, name, cluster))
 	}
 	pool, spare, others := deployment("pool", "prod"), deployment("spare", "prod"), deployment("others", "other")
-	otherControlPlane := r.object("{apiVersion: controlplane.cluster.x-k8s.io/v1alpha1, kind: OmniControlPlane, metadata: {name: other}, spec: {" + controlPlaneSpec + "}}")
+	otherControlPlane := r.object("{apiVersion: controlplane.cluster.x-k8s.io/v1alpha1, kind: OmniControlPlane, metadata: {name: other}, spec: {" +
+		"connectionRef: {name: omni}, talos: {version: v1.12.6}, version: v1.34.3, machineTemplate: {spec: {infrastructureRef: {apiGroup: example.com, kind: T, name: t}}}}}")
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.namespace}}
 	r.cluster.Spec.Paused = new(true)
 	r.create(r.cluster, r.controlPlane, otherControlPlane, pool, spare, others)
