@@ -52,6 +52,7 @@ func TestAdoption(t *testing.T) {
 	r.Expect(heir.Status.Identity).To(Equal(&infrav1.MachineIdentity{UUID: found.UUID, Disposable: true}))
 	expectNoEffect(request("stale", found, true), "False AdoptionRefused", "another mark")
 
+	r.patch(&clusterv1.Machine{ObjectMeta: r.meta("heir")}, `{"metadata":{"annotations":null}}`)
 	r.delete(heir)
 	r.awaitRemoval(heir)
 	r.expectEmptyCloud()

@@ -140,6 +140,9 @@ func (r *machineReconciler) apply(ctx context.Context, m *infrav1.OpenNebulaMach
 	case reportMoved:
 		return finding{outcome: madeElsewhere(m, v.inventory), blind: true}
 	case terminateVMs:
+		if wait := awaitLeaving(owners.machine); wait != nil {
+			return finding{outcome: wait, vm: p.vm}
+		}
 		if adopting(m) {
 			// From here on the machine is disposable, so that Omni is told when its VM is gone.
 			if err := r.save(ctx, m, func() { setVM(m, *recordedID(m), v.inventory) }); err != nil {

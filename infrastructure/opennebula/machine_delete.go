@@ -5,13 +5,24 @@ import (
 	"fmt"
 	"time"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/apiobject"
 	one "github.com/omnebula/omnebula/internal/opennebula"
 	"github.com/omnebula/omnebula/internal/progress"
 )
+
+// awaitLeaving keeps a machine that was deleted out of turn, by hand or in the foreground with its owner, from
+// taking a node away undrained, or a member from etcd. The Machine may be nil.
+func awaitLeaving(machine *clusterv1.Machine) *progress.Wait {
+	if machine == nil || machine.Annotations[controlplanev1.MemberHook] == "" {
+		return nil
+	}
+	return progress.Waitf(clusterv1.DeletingReason, "the VM stays until Machine %s is deleted and out of the cluster", machine.Name)
+}
 
 // terminate asks for the VMs to be destroyed, and again for as long as they stay. It always returns a
 // wait: only a later list can show them gone.

@@ -8,6 +8,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/ownership"
@@ -222,4 +223,19 @@ func TestMachineThatNeverHadAConnectionCanBeDeleted(t *testing.T) {
 	r.await(m, "False ConnectionNotFound")
 	r.delete(m)
 	r.awaitRemoval(m)
+}
+
+func TestVMOfAMemberStaysUntilItHasLeft(t *testing.T) {
+	r := newRig(t)
+	m := r.addMachine("member", func(_ *infrav1.OpenNebulaMachine, machine *clusterv1.Machine) {
+		machine.Annotations = map[string]string{controlplanev1.MemberHook: "id"}
+	})
+	r.awaitReady(m)
+	r.delete(m)
+	r.await(m, "False Deleting", "out of the cluster")
+	r.Expect(r.cloud.VMs()).To(HaveExactElements(HaveField("State", "RUNNING")))
+
+	r.patch(&clusterv1.Machine{ObjectMeta: r.meta("member")}, `{"metadata":{"annotations":null}}`)
+	r.awaitRemoval(m)
+	r.expectEmptyCloud()
 }
