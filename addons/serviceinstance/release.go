@@ -71,11 +71,41 @@ func (r *reconciler) keepOwnRelease(ctx context.Context, p *pass, wanted *servic
 	if err := found.refuseForeign(p.owns); err != nil {
 		return err
 	}
+	if err := r.keepOwner(ctx, p, &found); err != nil {
+		return err
+	}
 	release, err := r.writeRelease(ctx, p, found, blank, wanted)
 	if err != nil {
 		return err
 	}
 	return releaseReady(release)
+}
+
+// keepOwner gives a release and its values their Cluster back, should that reference have been removed.
+func (r *reconciler) keepOwner(ctx context.Context, p *pass, found *chartRelease) (err error) {
+	if found.values, err = ownedBy(ctx, r.client, found.values, p.cluster); err == nil {
+		found.release, err = ownedBy(ctx, r.client, found.release, p.cluster)
+	}
+	return err
+}
+
+// ownedBy returns the object as it is stored afterwards. Either it or the Cluster may be nil.
+func ownedBy[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, c client.Client, obj P, cluster *clusterv1.Cluster) (P, error) {
+	if obj == nil || cluster == nil || apiobject.IsDeleting(obj) {
+		return obj, nil
+	}
+	owned, _ := obj.DeepCopyObject().(P)
+	setOwner(owned, cluster, clusterv1.GroupVersion.String(), clusterv1.ClusterKind)
+	if equality.Semantic.DeepEqual(obj.GetOwnerReferences(), owned.GetOwnerReferences()) {
+		return obj, nil
+	}
+	if err := c.Patch(ctx, owned, apiobject.LockedTo(obj)); err != nil {
+		return obj, fmt.Errorf("making the Cluster an owner of %s: %w", obj.GetName(), err)
+	}
+	return owned, nil
 }
 
 // writeRelease makes found match wanted. What does not exist starts as blank.

@@ -56,6 +56,9 @@ func (r *reconciler) keepSharedChart(ctx context.Context, p *pass, wanted *servi
 	if err := found.refuseForeign(isShared); err != nil {
 		return err
 	}
+	if err := r.keepOwner(ctx, p, &found); err != nil {
+		return err
+	}
 	if found.release != nil {
 		difference := differs(found, wanted)
 		if difference == "" {
