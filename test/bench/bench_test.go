@@ -28,7 +28,7 @@ func TestOptions(t *testing.T) {
 func TestReportJudgesEachTarget(t *testing.T) {
 	measured := func(size size, side side, seconds, cpuSeconds time.Duration, peakMiB int64) result {
 		return result{run: run{size: size, side: side}, elapsed: seconds * time.Second, usage: map[string]usage{
-			"bootstrap provider": {cpuSeconds * time.Second, peakMiB * mebibyte}, "capi-core": {time.Hour, 1 << 30},
+			"bootstrap provider": {cpu: cpuSeconds * time.Second, peakBytes: peakMiB * mebibyte}, "capi-core": {cpu: time.Hour, peakBytes: 1 << 30},
 		}}
 	}
 	all := results{
@@ -61,11 +61,11 @@ func TestProcesses(t *testing.T) {
 	parent, cpu := parseStat("12 (a) b) S 7 12 12 0 -1 4194560 900 0 0 0 150 25 3 4 20 0 9")
 	g.Expect(parent).To(Equal(7))
 	g.Expect(cpu).To(Equal(1750 * time.Millisecond))
-	g.Expect(parsePeak("Name:\tx\nVmPeak:\t 9 kB\nVmHWM:\t    2048 kB\nVmRSS:\t 1 kB\n")).To(BeEquivalentTo(2 * mebibyte))
+	g.Expect(parseBytes("Name:\tx\nVmPeak:\t 9 kB\nVmHWM:\t    2048 kB\nVmRSS:\t 1 kB\n", "VmHWM")).To(BeEquivalentTo(2 * mebibyte))
 
-	before := map[int]process{1: {"a", usage{time.Second, 1}}}
-	g.Expect(usageBetween(before, map[int]process{1: {"a", usage{3 * time.Second, 2}}, 2: {"a", usage{time.Second, 3}}})).
-		To(Equal(map[string]usage{"a": {3 * time.Second, 5}}))
+	before := map[int]process{1: {"a", usage{time.Second, 1, 1}}}
+	g.Expect(usageBetween(before, map[int]process{1: {"a", usage{3 * time.Second, 2, 1}}, 2: {"a", usage{time.Second, 3, 1}}})).
+		To(Equal(map[string]usage{"a": {3 * time.Second, 5, 2}}))
 	g.Expect(usageBetween(before, nil)).Error().To(MatchError("a ended during the run"))
 	if runtime.GOOS == "linux" {
 		g.Expect(readProcesses()).To(HaveKey(os.Getpid()))

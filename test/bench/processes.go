@@ -22,6 +22,8 @@ type usage struct {
 	cpu time.Duration
 	// peakBytes is the largest resident set, the program's own pages included.
 	peakBytes int64
+	// fileBytes is how much of the present resident set is the program's file, which the providers share.
+	fileBytes int64
 }
 
 type process struct {
@@ -51,7 +53,8 @@ func readProcesses() (map[int]process, error) {
 		}
 		p := process{name: selfName, usage: usage{cpu: cpu}}
 		if pid != self {
-			p.name, p.peakBytes = nameOf(strings.Split(read("cmdline"), "\x00")), parsePeak(read("status"))
+			status := read("status")
+			p.name, p.peakBytes, p.fileBytes = nameOf(strings.Split(read("cmdline"), "\x00")), parseBytes(status, "VmHWM"), parseBytes(status, "RssFile")
 		}
 		processes[pid] = p
 	}
@@ -71,8 +74,8 @@ func parseStat(stat string) (parent int, cpu time.Duration) {
 	return number(1), time.Duration(number(11)+number(12)) * tick
 }
 
-func parsePeak(status string) (bytes int64) {
-	_, rest, _ := strings.Cut(status, "\nVmHWM:")
+func parseBytes(status, field string) (bytes int64) {
+	_, rest, _ := strings.Cut(status, "\n"+field+":")
 	_, _ = fmt.Sscan(rest, &bytes) // A process that has ended has none.
 	return bytes << 10
 }
@@ -99,7 +102,7 @@ func usageBetween(before, after map[int]process) (map[string]usage, error) {
 	used := map[string]usage{}
 	for pid, p := range after {
 		sum := used[p.name]
-		used[p.name] = usage{cpu: sum.cpu + p.cpu - before[pid].cpu, peakBytes: sum.peakBytes + p.peakBytes}
+		used[p.name] = usage{cpu: sum.cpu + p.cpu - before[pid].cpu, peakBytes: sum.peakBytes + p.peakBytes, fileBytes: sum.fileBytes + p.fileBytes}
 	}
 	return used, nil
 }

@@ -60,7 +60,8 @@ func (all results) targets() (targets []target) {
 	if many != nil {
 		for _, name := range many.providers() {
 			targets = append(targets, target{
-				fmt.Sprintf("Peak memory of the %s, %s", name, large), float64(many.usage[name].peakBytes) / mebibyte, 150, " MiB", "",
+				fmt.Sprintf("Peak memory of the %s, %s", name, large), float64(many.usage[name].peakBytes) / mebibyte, 150,
+				" MiB", fmt.Sprintf("%d MiB are pages of the program's file", many.usage[name].fileBytes/mebibyte),
 			})
 		}
 	}
