@@ -6,13 +6,17 @@ import (
 	"os"
 	"path"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -92,7 +96,11 @@ func (m *managementCluster) install(ctx context.Context) error {
 			return err
 		}
 		for _, object := range components {
-			if kind := object.GetKind(); kind != "Provider" && (i == 0 || kind != "Deployment") {
+			kind := object.GetKind()
+			if kind == "Deployment" {
+				dropReadinessProbes(&object)
+			}
+			if kind != "Provider" && (i == 0 || kind != "Deployment") {
 				objects = append(objects, &object)
 			}
 		}
@@ -101,6 +109,21 @@ func (m *managementCluster) install(ctx context.Context) error {
 		return err
 	}
 	return m.local.WaitForDeployments(ctx)
+}
+
+// dropReadinessProbes keeps core's webhooks in service on a busy machine, where a probe can time out.
+func dropReadinessProbes(deployment *unstructured.Unstructured) {
+	found, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "template", "spec", "containers")
+	containers, _ := found.([]any)
+	for _, container := range containers {
+		fields, _ := container.(map[string]any)
+		delete(fields, "readinessProbe")
+	}
+}
+
+// insist repeats a write that a webhook did not answer in time.
+func insist(write func() error) error {
+	return retry.OnError(wait.Backoff{Steps: 10, Duration: time.Second}, apierrors.IsInternalError, write)
 }
 
 func (m *managementCluster) startCache(ctx context.Context) (err error) {

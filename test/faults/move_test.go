@@ -79,7 +79,7 @@ func (c *cluster) move() {
 		}
 		object.SetOwnerReferences(owners)
 		object.SetResourceVersion("")
-		r.must(management.Client.Create(r.ctx, &object))
+		r.must(insist(func() error { return management.Client.Create(r.ctx, &object) }))
 		uids[old] = object.GetUID()
 	}
 	c.resume()

@@ -22,7 +22,7 @@ const upgradedKubernetes, upgradedTalos = "v1.34.4", "v1.12.7"
 func (c *cluster) apply() {
 	c.run.t.Helper()
 	for _, object := range c.objects {
-		c.run.must(management.Client.Create(c.run.ctx, object.DeepCopy()))
+		c.run.must(insist(func() error { return management.Client.Create(c.run.ctx, object.DeepCopy()) }))
 	}
 }
 

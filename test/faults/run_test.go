@@ -236,5 +236,7 @@ func (r *run) patch(object client.Object, format string, args ...any) {
 	r.t.Helper()
 	data, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
 	r.must(err)
-	r.must(management.Client.Patch(r.ctx, object, client.RawPatch(types.MergePatchType, data)))
+	r.must(insist(func() error {
+		return management.Client.Patch(r.ctx, object, client.RawPatch(types.MergePatchType, data))
+	}))
 }
