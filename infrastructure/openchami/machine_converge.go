@@ -72,6 +72,9 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenCHAMIMa
 		found.outcome, found.recheck = awaitPerson(m, session), &progress.Wait{Retry: r.timing.IdlePoll}
 	default:
 		found.outcome = mem.try(next, r.timing, func() error { return r.take(ctx, next, m, o, leaseOf(m, session, mem)) })
+		if found.outcome == nil && (next == startNode || next == keepNode) {
+			found.outcome = awaitPerson(m, session)
+		}
 	}
 	found.marked = marked()
 	return found
