@@ -31,7 +31,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so the number of processors is too low a default.
-	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("test.parallel", "16")
 	os.Exit(testenv.Run(m, &env, infrastructure.AddToScheme, controlplane.AddToScheme, addons.AddToScheme))
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -108,7 +109,9 @@ func openNebulaConnection(s *stage) {
 			simulator.ServeHTTP(w, r)
 		})
 	}
-	secure := httptest.NewTLSServer(via("TLS"))
+	secure := httptest.NewUnstartedServer(via("TLS"))
+	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	secure.StartTLS()
 	s.t.Cleanup(secure.Close)
 	s.addresses = strings.NewReplacer("$URL", s.serve(via("directly")), "$OTHER_URL", s.serve(via("another way")), "$TLS_URL", secure.URL,
 		"$PROXY_URL", s.serve(via("proxy")), "$OTHER_PROXY_URL", s.serve(via("another proxy")), "$OTHER_CA", certificates()[0],

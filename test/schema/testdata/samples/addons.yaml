@@ -21,6 +21,9 @@
     <<: *named
     namespace: $NAMESPACE|other
     chart: {repository: $URL|$URL/elsewhere, name: a|b, version: 1.0.0|2.0.0}
+- kind: ClusterHelmRelease
+  stage: helmRelease
+  spec:
     values: "{a: a}|{a: b}"
     valuesFrom: [{kind: Secret|ConfigMap, name: a|b, key: a|b, targetPath: b|c}]
 - {kind: ClusterHelmRelease, spec: {releaseName: a|b}}
@@ -46,7 +49,9 @@
 - kind: KubeconfigExport
   stage: kubeconfigExport
   recorded: *owned
-  spec: {serviceAccount: {user: a|b, groups: [a|b]}, contextNamespace: a|b, ttl: 2h|3h, renewBefore: 10m|20m}
+  spec: {serviceAccount: {user: a|b, groups: [a|b]}}
+# Tokens are issued ten seconds apart, so these run beside the others.
+- {kind: KubeconfigExport, stage: kubeconfigExport, spec: {contextNamespace: a|b, ttl: 2h|3h, renewBefore: 10m|20m}}
 - kind: KubeconfigExport
   spec:
     clusterRef: {name: a|b}

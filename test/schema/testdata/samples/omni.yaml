@@ -90,7 +90,6 @@
   spec:
     connectionRef: {name: a|b}
     replicas: 3|1
-    kubeconfig: {lifetimeSeconds: 3600|7200}
     machineTemplate:
       metadata: *described
       spec:
@@ -101,6 +100,7 @@
   stage: controlPlane
   spec:
     replicas: 3
+    kubeconfig: {lifetimeSeconds: 3600|7200}
     machineTemplate: {spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io|b.invalid, kind: OmniMachineTemplate|OpenNebulaMachineTemplate, name: a|b}}}
 - kind: OmniControlPlane
   stage: controlPlane
