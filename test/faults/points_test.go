@@ -91,7 +91,13 @@ func (e *experiment) conduct() {
 	defer failed()
 	var clean sync.WaitGroup
 	clean.Go(func() {
-		if !e.live("clean", nil, func(c *cluster, ref *reference) error { return ref.offer(others, c) }) {
+		offer := func(c *cluster, ref *reference) error {
+			if ref.offer(others, c); others.Err() != nil && e.t.Failed() {
+				c.run.t.Skip("the runs that were held against it have failed")
+			}
+			return nil
+		}
+		if !e.live("clean", nil, offer) {
 			failed()
 		}
 	})

@@ -19,7 +19,7 @@ type reference struct {
 }
 
 // offer returns when a run has agreed, or when others ends.
-func (ref *reference) offer(others context.Context, c *cluster) error {
+func (ref *reference) offer(others context.Context, c *cluster) {
 	for ; others.Err() == nil && c.run.ctx.Err() == nil; sleep(c.run.ctx, pollInterval) {
 		quiet := c.run.quiet() == nil
 		var state []string
@@ -33,10 +33,9 @@ func (ref *reference) offer(others context.Context, c *cluster) error {
 		}
 		ref.mu.Unlock()
 		if agreed {
-			return nil
+			return
 		}
 	}
-	return nil
 }
 
 var errDiffers = errors.New("the state is not the clean run's")

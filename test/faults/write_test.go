@@ -115,7 +115,7 @@ func (r *run) strike(p *process, f fault) {
 		p.end()
 	case staleCache:
 		p.hold()
-		p.replay()
+		go p.replay() // A handler may wait for a watch that has yet to deliver.
 	case noFault, replyLost:
 	}
 	r.log("FAULT %s %s", p.name, f)
