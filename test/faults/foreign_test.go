@@ -34,8 +34,8 @@ func (c *cluster) addForeignThings() {
 	c.run.must(c.omni.State().Create(ctx, other))
 	c.run.must(c.omni.State().Create(ctx, patch))
 
-	// The host is in the workers' class, and comes first by its ID.
-	host := "00000000" + uuid.NewString()[8:]
+	// The host is in the workers' class.
+	host := uuid.NewString()
 	c.addHost(host, map[string]string{roleLabel: omnisim.Worker, omnitemplate.OwnerLabel: foreignMark})
 	labels, err := safe.StateUpdateWithConflicts(ctx, c.omni.State(), omnires.NewMachineLabels(host).Metadata(), func(labels *omnires.MachineLabels) error {
 		labels.Metadata().Annotations().Set(omnitemplate.ReservedForAnnotation, foreignName)
