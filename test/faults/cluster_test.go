@@ -150,6 +150,10 @@ func (c *cluster) startOpenCHAMI(variables map[string]string, images string) gue
 	nodes := chamisim.Inventory(2 * hostsPerRole)
 	for i := range nodes {
 		nodes[i].NID = int(nodesRacked.Add(1)) // It names the Node on the shared API server.
+		for nic := range nodes[i].NICs {
+			// With the same addresses, the nodes of two sites would be the same hardware.
+			nodes[i].NICs[nic].MAC = fmt.Sprintf("02:c4:00:%02x:%02x:%02x", nodes[i].NID>>8, nodes[i].NID&0xff, nic+1)
+		}
 	}
 	var err error
 	c.site, err = chamisim.Start(chamisim.Options{Nodes: nodes, Intercept: c.tapOpenCHAMI})
