@@ -2,7 +2,9 @@ package manager_test
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os/exec"
@@ -24,6 +26,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/internal/programs"
 	"github.com/omnebula/omnebula/internal/release"
 	"github.com/omnebula/omnebula/internal/testenv"
@@ -33,11 +36,12 @@ import (
 // the built manager runs with each Deployment's arguments and ServiceAccount.
 func TestAsDeployed(t *testing.T) {
 	g := NewWithT(t)
-	env, err := testenv.Start(t.Context())
+	env, err := testenv.Start(t.Context(), infrav1.AddToScheme)
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { g.Expect(env.Stop()).To(Succeed()) })
 	providers, err := release.Providers(release.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
+	scraper := newScraper(t, env)
 
 	for _, p := range providers {
 		t.Run(p.Label(), func(t *testing.T) {
@@ -64,12 +68,18 @@ func TestAsDeployed(t *testing.T) {
 			g.Eventually(statusOf).WithArguments("https://"+diagnostics+"/metrics", "").Should(Equal(http.StatusUnauthorized))
 			// Telling a known caller without the right from an unknown one takes both reviews.
 			g.Expect(statusOf("https://"+diagnostics+"/metrics", token)).To(Equal(http.StatusForbidden))
+			scraper.expectToFind(g, pod.Namespace, deployment.Spec.Template)
+			g.Eventually(scraper.scrape).WithArguments(diagnostics).Should(ContainSubstring("omnebula_unready_objects{"))
 
 			g.Expect(manager.Process.Signal(syscall.SIGTERM)).To(Succeed())
 			g.Expect(manager.Wait()).To(Succeed())
 			g.Expect(holders(g)).To(ConsistOf(""), "a successor need not wait for the Lease to expire")
 		})
 	}
+	t.Run("shards", func(t *testing.T) {
+		i := slices.IndexFunc(providers, func(p release.Provider) bool { return p.Label() == "infrastructure-omnebula" })
+		testShardsByNamespace(t, env, install(t, env, providers[i]), scraper)
+	})
 }
 
 func install(t *testing.T, env *testenv.Environment, p release.Provider) appsv1.Deployment {
@@ -119,9 +129,14 @@ func freeAddress(g Gomega) string {
 }
 
 func statusOf(url, token string) (int, error) {
+	status, _, err := get(url, token)
+	return status, err
+}
+
+func get(url, token string) (status int, body string, _ error) {
 	request, err := http.NewRequest(http.MethodGet, url, nil)
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
@@ -130,7 +145,8 @@ func statusOf(url, token string) (int, error) {
 	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return 0, fmt.Errorf("asking %s: %w", url, err)
+		return 0, "", fmt.Errorf("asking %s: %w", url, err)
 	}
-	return response.StatusCode, response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	return response.StatusCode, string(text), errors.Join(err, response.Body.Close())
 }
