@@ -85,7 +85,7 @@ func parseOptions(args []string) (o options, err error) {
 	only := flags.String("only", "", "Run only one side: floor or ours.")
 	flags.BoolVar(&o.calls, "calls", true, "Count the back ends' calls in the largest cluster, which takes more than a minute.")
 	flags.StringVar(&o.profiles, "profiles", "", "A folder for pprof profiles of the providers and the simulators.")
-	flags.DurationVar(&o.patience, "timeout", 15*time.Minute, "How long one side may take at one size.")
+	flags.DurationVar(&o.patience, "timeout", 25*time.Minute, "How long one side may take at one size.")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
