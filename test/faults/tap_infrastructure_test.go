@@ -78,7 +78,8 @@ func (c *cluster) tapOpenCHAMI(method string, req *http.Request, body []byte, se
 	if !c.links[openCHAMIAPI].admit(req.Context()) || p.dead() {
 		return false
 	}
-	if (chamisim.Calls{method: 1}).Writes() == 0 {
+	// A new session tries its rights by deleting a group that cannot exist.
+	if (chamisim.Calls{method: 1}).Writes() == 0 || strings.Contains(req.URL.Path, "/groups/omnebula-probe-") {
 		serve()
 		if method == "smd GET /groups" {
 			p.awaitRelease(req.Context())
