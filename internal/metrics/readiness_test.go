@@ -22,11 +22,11 @@ func turns(conditionType string, status metav1.ConditionStatus) edit {
 func TestOnlyAnObjectFollowedFromItsStartIsTimed(t *testing.T) {
 	ready, unready := turns(clusterv1.ReadyCondition, metav1.ConditionTrue), turns(clusterv1.ReadyCondition, metav1.ConditionFalse)
 	paused, resumed := turns(clusterv1.PausedCondition, metav1.ConditionTrue), turns(clusterv1.PausedCondition, metav1.ConditionFalse)
-	var created, provisioned, replaced, deleted, foreign edit = func(*clusterv1.Machine) {},
-		func(m *clusterv1.Machine) { m.Spec.ProviderID = "vm" },
-		func(m *clusterv1.Machine) { m.UID += "-again" },
-		func(m *clusterv1.Machine) { m.DeletionTimestamp = new(metav1.Now()) },
-		func(m *clusterv1.Machine) { m.Labels = map[string]string{clusterv1.WatchLabel: "other"} }
+	created := func(*clusterv1.Machine) {}
+	provisioned := func(m *clusterv1.Machine) { m.Spec.ProviderID = "vm" }
+	replaced := func(m *clusterv1.Machine) { m.UID += "-again" }
+	deleted := func(m *clusterv1.Machine) { m.DeletionTimestamp = new(metav1.Now()) }
+	foreign := func(m *clusterv1.Machine) { m.Labels = map[string]string{clusterv1.WatchLabel: "other"} }
 	readiness := Readiness[*clusterv1.Machine]{Untouched: func(m *clusterv1.Machine) bool { return m.Spec.ProviderID == "" }}
 
 	for why, tc := range map[string]struct {
