@@ -26,9 +26,9 @@ func TestOptions(t *testing.T) {
 }
 
 func TestReportJudgesEachTarget(t *testing.T) {
-	measured := func(size size, side side, seconds, cpuSeconds time.Duration, peakMiB int64) result {
-		return result{run: run{size: size, side: side}, elapsed: seconds * time.Second, usage: map[string]usage{
-			"bootstrap provider": {cpu: cpuSeconds * time.Second, peakBytes: peakMiB * mebibyte}, "capi-core": {cpu: time.Hour, peakBytes: 1 << 30},
+	measured := func(size size, side side, elapsed, cpu time.Duration, peakMiB int64) result {
+		return result{run: run{size: size, side: side}, elapsed: elapsed * time.Second, usage: map[string]usage{
+			"bootstrap provider": {cpu: cpu * time.Second, peakBytes: peakMiB * mebibyte}, "capi-core": {cpu: time.Hour, peakBytes: 1 << 30},
 		}}
 	}
 	all := results{

@@ -31,7 +31,7 @@ func (all results) print(to io.Writer) error {
 	heading := func(title string) {
 		cells := []string{title}
 		for _, r := range all {
-			cells = append(cells, r.run.String())
+			cells = append(cells, r.String())
 		}
 		row()
 		row(cells...)
