@@ -102,7 +102,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	orphaning, err := r.orphaning(ctx, p)
 	if err != nil {
-		return ctrl.Result{}, err
+		return progress.Result(err)
 	}
 	session, unusable := r.pool.For(ctx, controlPlane)
 	switch {
