@@ -100,12 +100,6 @@ func (d *deployment) process() *process {
 	return d.current
 }
 
-// kill cuts all of the provider's traffic at once. A new manager starts when the old one has returned.
-func (d *deployment) kill() { d.run.strike(d.process(), killed) }
-
-// holdWatches leaves the provider with a stale cache for a while.
-func (d *deployment) holdWatches() { d.run.strike(d.process(), staleCache) }
-
 // manage runs a manager with the settings of a released one, as its ServiceAccount, on the run's namespace.
 func (d *deployment) manage(p *process) error {
 	restConfig := rest.CopyConfig(management.config)

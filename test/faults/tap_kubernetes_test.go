@@ -16,7 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 )
 
-var requestInfos = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")} //nolint:staticcheck // The type that it takes.
+var requestInfos = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
 // kubernetesTap is a process's way to the management cluster.
 type kubernetesTap struct {
@@ -55,7 +55,7 @@ func (r *run) roundTrip(p *process, target api, req *http.Request, next http.Rou
 		return next.RoundTrip(req)
 	}
 	replied := r.pass(p, describeKubernetes(target, info, req, body), func() bool {
-		response, err = next.RoundTrip(req)
+		response, err = next.RoundTrip(req) //nolint:bodyclose // The caller reads it.
 		return err == nil && response.StatusCode < http.StatusMultipleChoices
 	})
 	if err == nil && !replied {

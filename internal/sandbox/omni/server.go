@@ -29,7 +29,7 @@ import (
 	"github.com/siderolabs/omni/client/api/omni/management"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	_ "google.golang.org/grpc/encoding/gzip"
+	_ "google.golang.org/grpc/encoding/gzip" // Omni's client compresses its calls.
 	"google.golang.org/grpc/keepalive"
 
 	"github.com/omnebula/omnebula/internal/sandbox/privateca"
