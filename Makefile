@@ -51,17 +51,18 @@ vet: ## Run go vet on all code.
 lint: ## Run golangci-lint on all code, installing it if needed.
 	hack/golangci-lint.sh run ./...
 
-test: test-unit ## Run every test but test-pods, the end-to-end suite last.
+# The sample of faults and the end-to-end suite each keep two cores busy, so nothing runs beside them.
+test: test-unit ## Run test-unit, a sample of test-faults, and test-e2e.
+	go test -timeout $(E2E_TIMEOUT) ./test/faults
 	@$(MAKE) --no-print-directory test-e2e
 
-test-unit: build tools ## Run every test but test-e2e and test-pods.
-	packages=$$(go list ./...) && go test -timeout $(TEST_TIMEOUT) $$(echo "$$packages" | grep -Ev '/test/(e2e|pods)(/|$$)')
+test-unit: build tools ## Run every test but test-faults, test-e2e and test-pods.
+	packages=$$(go list ./...) && go test -timeout $(TEST_TIMEOUT) $$(echo "$$packages" | grep -Ev '/test/(e2e|faults|pods)(/|$$)')
 
 # The specs mostly wait, so several run side by side. Each process has a sandbox of its own, which takes about 1.5 GiB.
 test-e2e: build tools ## Run the end-to-end suite; FOCUS=regexp picks specs, in one process.
 	go tool ginkgo run -v $(if $(CI),--no-color) --procs=$(if $(FOCUS),1,$(E2E_PROCS)) --timeout=$(E2E_TIMEOUT) --focus="$$FOCUS" ./test/e2e
 
-# test-unit runs a sample of this.
 test-faults: build tools ## Hit every crash point, run every other fault test in full, and print the counts.
 	go test -count=1 -v -timeout 0 ./test/faults -faults.all
 

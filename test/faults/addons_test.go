@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -167,9 +168,20 @@ func (c *cluster) removeAddons() {
 			c.run.must(management.Client.Delete(c.run.ctx, object.DeepCopy()))
 		}
 	}
+	// A shared chart outlives its instances, as orphaned services may need it.
+	shared := &addonsv1.ClusterHelmReleaseList{}
+	c.run.must(management.Client.List(c.run.ctx, shared, client.InNamespace(c.run.namespace), client.HasLabels{addonsv1.SharedChartLabel}))
+	c.run.Expect(shared.Items).To(HaveLen(1))
+	c.awaitAddonsLeft("ClusterHelmRelease/" + shared.Items[0].Name)
+	c.run.must(management.Client.Delete(c.run.ctx, &shared.Items[0]))
+	c.awaitAddonsLeft("")
+}
+
+func (c *cluster) awaitAddonsLeft(names string) {
+	c.run.t.Helper()
 	c.run.await("the add-ons to go", func() error {
 		left := slices.DeleteFunc(c.ownObjects(), func(object unstructured.Unstructured) bool { return !isAddon(&object) })
-		return differs("left", strings.Join(namesOf(left), ", "), "")
+		return differs("left", strings.Join(namesOf(left), ", "), names)
 	})
 }
 
