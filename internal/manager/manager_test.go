@@ -85,6 +85,7 @@ func TestCachedMetadataHoldsNoCopyOfASecret(t *testing.T) {
 
 	g.Expect(transform(&metav1.PartialObjectMetadata{ObjectMeta: *metadata.DeepCopy()})).To(
 		Equal(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"kept": "yes"}}}))
-	// Whole objects are written back, so they must lose nothing.
-	g.Expect(transform(&infrav1.OpenNebulaMachine{ObjectMeta: *metadata.DeepCopy()})).To(Equal(&infrav1.OpenNebulaMachine{ObjectMeta: metadata}))
+	// Whole objects are written back, so they lose only the managed fields, which the API server keeps if a write has none.
+	g.Expect(transform(&infrav1.OpenNebulaMachine{ObjectMeta: *metadata.DeepCopy()})).To(
+		Equal(&infrav1.OpenNebulaMachine{ObjectMeta: metav1.ObjectMeta{Annotations: metadata.Annotations}}))
 }
