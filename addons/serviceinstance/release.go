@@ -90,10 +90,7 @@ func (r *reconciler) keepOwner(ctx context.Context, p *pass, found *chartRelease
 }
 
 // ownedBy returns the object as it is stored afterwards. Either it or the Cluster may be nil.
-func ownedBy[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, c client.Client, obj P, cluster *clusterv1.Cluster) (P, error) {
+func ownedBy[T any, P apiobject.Pointer[T]](ctx context.Context, c client.Client, obj P, cluster *clusterv1.Cluster) (P, error) {
 	if obj == nil || cluster == nil || apiobject.IsDeleting(obj) {
 		return obj, nil
 	}
