@@ -55,9 +55,10 @@ func (p *clusterPass) look(ctx context.Context) error {
 		return p.save(ctx, p.noteInstallation)
 	}
 	if changed {
+		// The poll lists only VMs, so nothing else tells when the rest is shared with the new user.
 		return progress.Waitf(shared.InstallationChangedReason,
 			"the cluster's router, address or VM group was made on %q, but the connection now reaches %q; restore the connection, or remove this object's annotation %s to give them up",
-			madeOn, inventory.Installation, shared.InstallationAnnotation)
+			madeOn, inventory.Installation, shared.InstallationAnnotation).RetryAfter(p.timing.SlowestRetry)
 	}
 	return nil
 }

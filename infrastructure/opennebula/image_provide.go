@@ -101,7 +101,7 @@ func (r *imageImporter) look(ctx context.Context, session *one.Session, img *inf
 	if seenOn := img.Annotations[shared.InstallationAnnotation]; seenOn != "" && seenOn != installation && (!s.marked() || !s.held()) {
 		return s, progress.Waitf(shared.InstallationChangedReason,
 			"the image is on %q, but the connection now reaches %q; restore the connection, or remove this object's annotation %s to give the image up",
-			seenOn, installation, shared.InstallationAnnotation)
+			seenOn, installation, shared.InstallationAnnotation).RetryAfter(r.timing.SlowestRetry)
 	}
 	img.Status = infrav1.OpenNebulaImageStatus{Conditions: img.Status.Conditions}
 	if !s.marked() {
