@@ -46,7 +46,7 @@ type reconciler struct {
 
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) error {
-	index := func(obj client.Object) []string { return []string{clusterNameOf(obj)} }
+	index := func(obj client.Object) []string { return []string{ownership.ClusterNameOfAnyKind(obj)} }
 	r := &reconciler{client: mgr.GetClient(), options: options}
 	gathered := handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { r.gather(q, e.Object) },
@@ -67,23 +67,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) erro
 	)
 }
 
-func clusterNameOf(obj client.Object) string {
-	switch obj := obj.(type) {
-	case *clusterv1.Cluster:
-		return obj.Name
-	case *clusterv1.Machine:
-		return obj.Spec.ClusterName
-	case *clusterv1.MachineDeployment:
-		return obj.Spec.ClusterName
-	}
-	return ownership.ClusterName(obj)
-}
-
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // gather relies on the queue to keep the earliest time of a request that is added again.
 func (r *reconciler) gather(q queue, obj client.Object) {
-	if name := clusterNameOf(obj); name != "" {
+	if name := ownership.ClusterNameOfAnyKind(obj); name != "" {
 		request := ctrl.Request{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}}
 		q.AddAfter(request, max(gathering, r.pace.Remaining(request)))
 	}

@@ -124,7 +124,7 @@ var moreThanHistory = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool
 }}
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	clusterName := func(obj client.Object) []string { return []string{clusterNameOf(obj)} }
+	clusterName := func(obj client.Object) []string { return []string{ownership.ClusterNameOfAnyKind(obj)} }
 	subject := func(obj client.Object) []string {
 		switch obj := obj.(type) {
 		case *controlplanev1.OmniControlPlane:
@@ -146,18 +146,6 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
-func clusterNameOf(obj client.Object) string {
-	switch obj := obj.(type) {
-	case *clusterv1.Machine:
-		return obj.Spec.ClusterName
-	case *clusterv1.MachineDeployment:
-		return obj.Spec.ClusterName
-	case *clusterv1.MachineSet:
-		return obj.Spec.ClusterName
-	}
-	return ownership.ClusterName(obj)
-}
-
 func controlPlaneOfCluster(_ context.Context, obj client.Object) []ctrl.Request {
 	cluster, ok := obj.(*clusterv1.Cluster)
 	if !ok || controlplanev1.NameOfOmniControlPlane(cluster) == "" {
@@ -169,7 +157,7 @@ func controlPlaneOfCluster(_ context.Context, obj client.Object) []ctrl.Request 
 // controlPlaneOfObject does not go through the Cluster, which may be gone while its machines are not.
 func (r *reconciler) controlPlaneOfObject(ctx context.Context, obj client.Object) []ctrl.Request {
 	return connection.RequestsWhere(ctx, r.client, &controlplanev1.OmniControlPlaneList{}, obj.GetNamespace(), func(controlPlane *controlplanev1.OmniControlPlane) bool {
-		return ownership.ClusterName(controlPlane) == clusterNameOf(obj)
+		return ownership.ClusterName(controlPlane) == ownership.ClusterNameOfAnyKind(obj)
 	})
 }
 

@@ -74,6 +74,21 @@ func ClusterName(obj metav1.Object) string {
 	return obj.GetLabels()[clusterv1.ClusterNameLabel]
 }
 
+// ClusterNameOfAnyKind is ClusterName for a watch that also sees core's kinds, whose spec names the Cluster.
+func ClusterNameOfAnyKind(obj metav1.Object) string {
+	switch obj := obj.(type) {
+	case *clusterv1.Cluster:
+		return obj.Name
+	case *clusterv1.Machine:
+		return obj.Spec.ClusterName
+	case *clusterv1.MachineDeployment:
+		return obj.Spec.ClusterName
+	case *clusterv1.MachineSet:
+		return obj.Spec.ClusterName
+	}
+	return ClusterName(obj)
+}
+
 // OwnerName returns the name of the object's owner of the given Cluster API core kind, or "".
 func OwnerName(obj metav1.Object, kind string) string {
 	for _, ref := range obj.GetOwnerReferences() {
