@@ -43,6 +43,18 @@ func TestOthersSecretsAreLeftAlone(t *testing.T) {
 	r.Expect(r.tokens()).To(Equal(1))
 }
 
+func TestANameIsFreeOnceTheClusterThatKeptItHasGone(t *testing.T) {
+	r := clusterRig(t)
+	other := &clusterv1.Cluster{ObjectMeta: r.meta("other"), Spec: clusterv1.ClusterSpec{Paused: new(true)}}
+	r.create(other, r.export)
+	r.awaitReady()
+	waiting := r.newExport("waiting", "other-ca")
+	r.create(waiting)
+	r.await(waiting, clusterv1.ReadyCondition, "Cluster API keeps the name other-ca")
+	r.delete(other)
+	r.await(waiting, clusterv1.ReadyCondition, addonsv1.TokenIssuedReason)
+}
+
 func TestDriftIsRepaired(t *testing.T) {
 	r := exportingRig(t)
 	edit := func(old, replacement string) {

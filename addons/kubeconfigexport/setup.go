@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -44,9 +45,9 @@ func setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, cloc
 		clock:   clock,
 		options: options,
 	}
-	index := func(name string, value func(addonsv1.KubeconfigExportSpec) string) error {
+	index := func(name string, value func(addonsv1.KubeconfigExportSpec) []string) error {
 		return mgr.GetFieldIndexer().IndexField(ctx, &addonsv1.KubeconfigExport{}, name, func(obj client.Object) []string {
-			return []string{value(obj.(*addonsv1.KubeconfigExport).Spec)}
+			return value(obj.(*addonsv1.KubeconfigExport).Spec)
 		})
 	}
 	controller, err := ctrl.NewControllerManagedBy(mgr).
@@ -57,9 +58,17 @@ func setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, cloc
 		Build(r)
 	r.backEnd = &backEnd{manager: mgr, controller: controller}
 	return errors.Join(err,
-		index(byCluster, func(spec addonsv1.KubeconfigExportSpec) string { return spec.ClusterRef.Name }),
-		index(bySecret, func(spec addonsv1.KubeconfigExportSpec) string { return spec.TargetSecretRef.Name }),
+		index(byCluster, clustersOf),
+		index(bySecret, func(spec addonsv1.KubeconfigExportSpec) []string { return []string{spec.TargetSecretRef.Name} }),
 	)
+}
+
+// clustersOf includes the Cluster that would keep the Secret's name for itself, as its deletion frees the name.
+func clustersOf(spec addonsv1.KubeconfigExportSpec) []string {
+	if keeper, _, err := secret.ParseSecretName(spec.TargetSecretRef.Name); err == nil {
+		return []string{spec.ClusterRef.Name, keeper}
+	}
+	return []string{spec.ClusterRef.Name}
 }
 
 func (r *reconciler) exportsNaming(index string) handler.EventHandler {
