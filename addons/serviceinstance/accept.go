@@ -49,11 +49,14 @@ func (r *reconciler) upgrade(ctx context.Context, p *pass, wanted *desired) erro
 	if err := mayStay(wanted.plan, p.record.Cluster, p.cluster); err != nil {
 		return err
 	}
-	from := p.record.Plan.Version
+	earlier := *p
 	if err := r.commit(ctx, p, *p.record, wanted); err != nil {
 		return err
 	}
-	r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "VersionChanged", "Upgrade", "Changed from version %s to %s", from, p.record.Plan.Version)
+	if err := r.confirmUpgrade(ctx, p, &earlier); err != nil {
+		return err
+	}
+	r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "VersionChanged", "Upgrade", "Changed from version %s to %s", earlier.record.Plan.Version, p.record.Plan.Version)
 	return nil
 }
 
@@ -70,37 +73,7 @@ func (r *reconciler) commit(ctx context.Context, p *pass, record servicerecord.R
 	record.Values = wanted.values.Record().Marshal()
 	record.Parts = slices.Concat(parts, servicerecord.Without(record.Parts, parts))
 	record.Charts = chartsOf(wanted.rendered)
-	earlier := *p
-	if err := r.save(ctx, p, record, wanted.plan); err != nil || earlier.record != nil && earlier.record.Plan.Version == record.Plan.Version {
-		return err
-	}
-	return r.confirmOrder(ctx, p, &earlier, wanted.plan)
-}
-
-// confirmOrder takes an order back if its plan's deletion began before the record was there to hold it up. The plan's
-// controller looks for records after the deletion has begun, and this looks for a deletion after storing one.
-func (r *reconciler) confirmOrder(ctx context.Context, p, earlier *pass, ordered *addonsv1.ServicePlan) error {
-	plan := &addonsv1.ServicePlan{}
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(ordered), plan); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading ServicePlan %s: %w", ordered.Name, err)
-	}
-	if plan.UID == ordered.UID && plan.DeletionTimestamp.IsZero() {
-		return nil
-	}
-	var restored *corev1.Secret
-	var err error
-	if earlier.stored == nil {
-		err = client.IgnoreNotFound(r.client.Delete(ctx, p.stored, client.Preconditions{UID: &p.stored.UID}))
-	} else {
-		restored = earlier.stored.DeepCopy()
-		restored.ResourceVersion, restored.ManagedFields = p.stored.ResourceVersion, p.stored.ManagedFields
-		err = r.client.Patch(ctx, restored, client.MergeFrom(p.stored))
-	}
-	if err != nil {
-		return fmt.Errorf("taking back the order: %w", err)
-	}
-	p.record, p.stored = earlier.record, restored
-	return progress.Waitf(addonsv1.PlanClosedReason, "ServicePlan %s was deleted just as it was ordered", ordered.Name).RetryAfter(r.pace.unsettled)
+	return r.save(ctx, p, record, wanted.plan)
 }
 
 func (r *reconciler) versions(ctx context.Context, instance *addonsv1.ServiceInstance) (offering.Versions, error) {

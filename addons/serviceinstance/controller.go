@@ -115,6 +115,11 @@ func (r *reconciler) serve(ctx context.Context, p *pass) (accepted, available er
 		return p.lost, p.lost
 	}
 	wanted, accepted := r.accept(ctx, p)
+	if err := r.confirmFirstOrder(ctx, p); err != nil {
+		if accepted = err; p.record != nil {
+			return err, err
+		}
+	}
 	if p.record == nil {
 		return accepted, progress.Waitf(addonsv1.NotPlacedReason, "no order has been accepted yet")
 	}

@@ -2,6 +2,7 @@ package serviceinstance
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -66,4 +67,19 @@ func TestAnOrderThatItsPlansDeletionOvertakesIsTakenBack(t *testing.T) {
 	record := read(r, env.Client, recordOf(i))
 	r.Expect(record.Annotations).To(HaveKeyWithValue(addonsv1.ServicePlanAnnotation, first.Name))
 	r.Expect(record.OwnerReferences).To(ContainElement(HaveField("UID", first.UID)))
+}
+
+func TestAFirstOrderIsTakenBackAlsoAfterACrash(t *testing.T) {
+	doomed := &atomic.Pointer[plan]{}
+	r := newRig(t, func(r *rig) {
+		r.around = func(c client.Client) client.Client {
+			return overtaken{forgetful{Client: c, mu: &sync.Mutex{}, created: map[string]int{}}, doomed}
+		}
+	})
+	doomed.Store(r.publish("1"))
+	i := r.order("shop")
+	r.Eventually(doomed.Load).Should(BeNil())
+	r.Eventually(func() string { return r.await(i, addonsv1.AcceptedCondition, addonsv1.PlanNotFoundReason) }).Should(ContainSubstring("has no offering"))
+	r.Expect(i.Spec.InstanceID).To(BeEmpty())
+	r.Expect(r.exists(env.Client, recordOf(i))).To(BeFalse())
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -46,11 +45,7 @@ func (r *reconciler) place(ctx context.Context, p *pass, wanted *desired) error 
 		}
 		record.Cluster = servicerecord.Cluster{Name: p.cluster.Name}
 	}
-	if err := r.commit(ctx, p, record, wanted); err != nil {
-		return err
-	}
-	r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "Placed", "Place", "Placed version %s on Cluster %s", wanted.plan.Spec.Version, record.Cluster.Name)
-	return nil
+	return r.commit(ctx, p, record, wanted)
 }
 
 func (r *reconciler) candidates(ctx context.Context, plan *addonsv1.ServicePlan) ([]candidate, error) {

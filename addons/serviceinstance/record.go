@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/omnebula/omnebula/addons/servicerecord"
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
@@ -70,7 +71,8 @@ func (r *reconciler) clusterOf(ctx context.Context, p *pass) (*clusterv1.Cluster
 
 // save stores a changed copy of the record, and makes it the pass's own if that succeeds. A plan, if given, becomes
 // an owner of it, as the Cluster does: a move then brings both before the record, and takes both away after it.
-// The garbage collector spares a record while either owner is left.
+// The garbage collector deletes a record once both are gone or going in the foreground, and the finalizer then keeps it
+// for the instance, which could not tell that loss from a move.
 func (r *reconciler) save(ctx context.Context, p *pass, record servicerecord.Record, plan *addonsv1.ServicePlan) error {
 	key := servicerecord.Key(p.instance)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
@@ -79,6 +81,9 @@ func (r *reconciler) save(ctx context.Context, p *pass, record servicerecord.Rec
 	}
 	if err := record.Encode(p.id, secret); err != nil {
 		return err
+	}
+	if !apiobject.IsDeleting(secret) {
+		controllerutil.AddFinalizer(secret, servicerecord.Finalizer)
 	}
 	if plan != nil {
 		setOwner(secret, plan, addonsv1.GroupVersion.String(), addonsv1.ServicePlanKind)
@@ -107,14 +112,41 @@ func (r *reconciler) note(ctx context.Context, p *pass, change func(*servicereco
 	return r.save(ctx, p, record, nil)
 }
 
+// dropRecord deletes a record's Secret, if that is still as it was read.
+func (r *reconciler) dropRecord(ctx context.Context, record client.Object) (err error) {
+	before, _ := record.DeepCopyObject().(client.Object)
+	if controllerutil.RemoveFinalizer(record, servicerecord.Finalizer) {
+		err = r.client.Patch(ctx, record, apiobject.LockedTo(before))
+	}
+	if err == nil && !apiobject.IsDeleting(before) {
+		err = r.client.Delete(ctx, record, client.Preconditions{UID: new(before.GetUID())})
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting the instance's record: %w", err)
+	}
+	return nil
+}
+
+// excuseRecord precedes a record's removal, which would otherwise look like a move.
+func (r *reconciler) excuseRecord(ctx context.Context, instance *addonsv1.ServiceInstance) error {
+	return r.amend(ctx, instance, func(instance *addonsv1.ServiceInstance) {
+		metav1.SetMetaDataAnnotation(&instance.ObjectMeta, addonsv1.ServiceRemovedAnnotation, "")
+	})
+}
+
 // markPlaced tells later passes that a missing record is a loss. It precedes everything that is made for the instance.
 func (r *reconciler) markPlaced(ctx context.Context, p *pass) error {
-	return r.amend(ctx, p.instance, func(instance *addonsv1.ServiceInstance) {
+	isNew := !p.placed()
+	err := r.amend(ctx, p.instance, func(instance *addonsv1.ServiceInstance) {
 		instance.Spec.InstanceID = p.id
 		if instance.Namespace == instance.PlanNamespace() {
 			metav1.SetMetaDataLabel(&instance.ObjectMeta, clusterv1.ClusterNameLabel, p.record.Cluster.Name)
 		}
 	})
+	if err == nil && isNew {
+		r.events.Eventf(p.instance, nil, corev1.EventTypeNormal, "Placed", "Place", "Placed version %s on Cluster %s", p.record.Plan.Version, p.record.Cluster.Name)
+	}
+	return err
 }
 
 // setOwner replaces the object's owner of that kind, unless the new one is going.

@@ -2,7 +2,6 @@ package serviceinstance
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,16 +19,13 @@ func (r *reconciler) remove(ctx context.Context, p *pass) error {
 		if err := r.removeService(ctx, p); err != nil {
 			return err
 		}
-		// Without this, a crash after the next step would look like a record that has moved away.
-		if err := r.amend(ctx, p.instance, func(instance *addonsv1.ServiceInstance) {
-			metav1.SetMetaDataAnnotation(&instance.ObjectMeta, addonsv1.ServiceRemovedAnnotation, "")
-		}); err != nil {
+		if err := r.excuseRecord(ctx, p.instance); err != nil {
 			return err
 		}
 	}
 	if p.record != nil {
-		if err := r.client.Delete(ctx, p.stored); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting the instance's record: %w", err)
+		if err := r.dropRecord(ctx, p.stored); err != nil {
+			return err
 		}
 	}
 	return client.IgnoreNotFound(r.amend(ctx, p.instance, func(instance *addonsv1.ServiceInstance) {

@@ -42,7 +42,7 @@ const byPlace = "serviceinstance.place"
 // pace is how often a workload cluster is looked at. Nothing in it is watched, as plans may use any kind.
 type pace struct{ unsettled, settled time.Duration }
 
-// Setup adds the controller to the manager.
+// Setup adds the controllers to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, pool *workload.Pool, options provider.Options) error {
 	return newReconciler(mgr, pool, options).setup(ctx, mgr)
 }
@@ -73,6 +73,7 @@ func (r *reconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 		}),
 		addonref.Watch(ctx, mgr, b, &addonsv1.ServiceInstance{}, newList, sourcesOf),
 		b.Complete(r),
+		r.setupSweeper(mgr),
 	)
 }
 

@@ -12,8 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/connection"
 )
+
+// Finalizer keeps a record for its instance, which cannot own it from another namespace.
+const Finalizer = shared.KeyPrefix + "service-record"
 
 const dataKey = "record.json"
 

@@ -11,8 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
 )
 
 // pillar is one of the four objects whose deletion ends a part of a cluster for good. All others are made again,
@@ -145,12 +143,7 @@ func (r *run) deleteInOrder(cases []deletion) {
 			} else if !c.declares(&object) && random.IntN(2) == 0 {
 				continue // Its owner must see to it.
 			}
-			propagation := d.propagation
-			if object.GetKind() == addonsv1.ServicePlanKind {
-				// A known limit, which docs/faults.md describes.
-				propagation = metav1.DeletePropagationBackground
-			}
-			steps[step] = append(steps[step], func() { r.delete(&object, propagation) })
+			steps[step] = append(steps[step], func() { r.delete(&object, d.propagation) })
 		}
 	}
 	for _, step := range steps {
