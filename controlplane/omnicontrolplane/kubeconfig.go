@@ -24,8 +24,7 @@ import (
 )
 
 const (
-	defaultTokenLifetimeSeconds = 86400
-	kubeconfigUser              = "omnebula-cluster-api"
+	kubeconfigUser = "omnebula-cluster-api"
 	// lifetimeAnnotation is the lifetime that was asked for, which Omni may have cut short.
 	lifetimeAnnotation = shared.KeyPrefix + "requested-lifetime"
 )
@@ -58,7 +57,7 @@ func (r *reconciler) writeKubeconfig(ctx context.Context, p *pass, session *omni
 	if err != nil {
 		return renewAt, err
 	}
-	lifetime := time.Duration(cmp.Or(p.controlPlane.Spec.Kubeconfig.LifetimeSeconds, defaultTokenLifetimeSeconds)) * time.Second
+	lifetime := p.controlPlane.Spec.Kubeconfig.Lifetime()
 	request := omni.KubeconfigRequest{Cluster: p.owner.Cluster, User: kubeconfigUser, Groups: []string{"system:masters"}, Lifetime: lifetime}
 	wish, pace := renewal.Wish{KubeconfigRequest: request, ClusterUUID: p.remote.uuid, CA: session.CA}, &r.memoryOf(p.controlPlane).tokens
 

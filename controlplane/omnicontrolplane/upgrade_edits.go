@@ -41,7 +41,7 @@ func (v *versionEdits) recorder() predicate.Predicate {
 				history := v.load(after.UID)
 				v.byUID.Store(after.UID, editHistory{
 					kubernetes: history.kubernetes.Add(before.Spec.Version, after.Spec.Version),
-					talos:      history.talos.Add(before.Spec.Talos.Version, after.Spec.Talos.Version),
+					talos:      history.talos.Add(before.Spec.Talos.Tag(), after.Spec.Talos.Tag()),
 				})
 			}
 			return true

@@ -18,7 +18,7 @@ import (
 // observeVersions reads what is wanted, what Omni was told and what runs. It needs no earlier status.
 func observeVersions(p *pass, remote omni.Reader) upgrade.Cluster {
 	controlPlane, name := p.controlPlane, p.owner.Cluster
-	cluster := upgrade.Cluster{Wanted: upgrade.Versions{Kubernetes: controlPlane.Spec.Version, Talos: controlPlane.Spec.Talos.Version}}
+	cluster := upgrade.Cluster{Wanted: upgrade.Versions{Kubernetes: controlPlane.Spec.Version, Talos: controlPlane.Spec.Talos.Tag()}}
 	sent := omni.Get[*omnires.Cluster](remote, name)
 	if !p.remote.exists || sent == nil {
 		return cluster

@@ -27,7 +27,7 @@ func viewpointOf(m *infrav1.OmniMachine, above owners) viewpoint {
 	v := viewpoint{mark: markOf(m), machine: ownership.OwnerName(m, "Machine")}
 	if controlPlane := above.controlPlane; controlPlane != nil {
 		v.owner = omnitemplate.Owner{Cluster: controlPlane.Spec.OmniClusterName, Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}
-		v.talosVersion = controlPlane.Spec.Talos.Version
+		v.talosVersion = controlPlane.Spec.Talos.Tag()
 	}
 	return v
 }

@@ -67,6 +67,22 @@ func TestCloudInitDataThatWouldBeAlteredIsRefused(t *testing.T) {
 	r.Expect(r.site.claims()).To(ConsistOf(HaveField("Tags", ContainElement(nodepool.UnwipedTag))), "nothing wipes such a node")
 }
 
+func TestUnsettingCloudInitLetsAMachineGoWithoutItsMetadataService(t *testing.T) {
+	r := newRig(t, 1)
+	r.setSecret("join", "value", cloudConfig)
+	m := r.addMachine("a", otherSystem, consenting)
+	r.await(m, "True NodeStarted")
+	r.stop()
+	r.patch(r.conn, `{"spec":{"metadata":null}}`)
+	r.retire(m, infrav1.DisksUnknown)
+	r.start()
+	r.await(m, "False CloudInitRefused", "no metadata service")
+
+	r.patch(m, `{"spec":{"allocation":{"cloudInit":false}}}`)
+	r.awaitRemoval(m)
+	r.Expect(r.site.Dump().Metadata).To(HaveLen(1))
+}
+
 func TestANodeIsNotStartedBeforeTheMetadataServiceCanKnowItsGroup(t *testing.T) {
 	r := newRig(t, 1, func(r *rig) { r.timing.GroupCache = never })
 	r.setSecret("join", "value", cloudConfig)

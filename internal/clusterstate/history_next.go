@@ -87,7 +87,7 @@ type askedGroup struct {
 func askedOf(o record.Observation, pools []record.Pool, earlier asked) asked {
 	now := asked{Kubernetes: cmp.Or(record.Printable(o.KubernetesVersion()), earlier.Kubernetes), Talos: earlier.Talos, Flavour: flavourOf(o.Cluster)}
 	if o.ControlPlane != nil {
-		now.Talos = record.Printable(o.ControlPlane.Spec.Talos.Version)
+		now.Talos = record.Printable(o.ControlPlane.Spec.Talos.Tag())
 	}
 	for _, pool := range pools {
 		switch {

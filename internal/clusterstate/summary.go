@@ -46,7 +46,7 @@ func summarize(o record.Observation, a record.Assessment, history History) Summa
 		s.Kubernetes.note(kubeletOf(m))
 	}
 	if o.ControlPlane != nil {
-		s.Talos.Wanted = record.Printable(o.ControlPlane.Spec.Talos.Version)
+		s.Talos.Wanted = record.Printable(o.ControlPlane.Spec.Talos.Tag())
 		for _, running := range o.ControlPlane.Status.Versions {
 			s.Kubernetes.note(running.Version)
 		}

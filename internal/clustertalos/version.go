@@ -56,7 +56,7 @@ func ofControlPlane(controlPlane *controlplanev1.OmniControlPlane) Version {
 		}
 	}
 	if newest == "" {
-		return Version{Newest: lowerVersion(controlPlane.Spec.Talos.Version, controlPlane.Annotations[controlplanev1.InitialTalosAnnotation])}
+		return Version{Newest: lowerVersion(controlPlane.Spec.Talos.Tag(), controlPlane.Annotations[controlplanev1.InitialTalosAnnotation])}
 	}
 	if upgrade := controlPlane.Status.Upgrade; upgrade.Component == "Talos" {
 		newest = lowerVersion(newest, upgrade.Version)

@@ -76,7 +76,7 @@ func (o *Objects) talosVersionOf(cluster *clusterv1.Cluster) string {
 		return ""
 	}
 	if controlPlane := find(o.omniControlPlanes, cluster.Namespace, controlplanev1.NameOfOmniControlPlane(cluster)); controlPlane != nil {
-		return controlPlane.Spec.Talos.Version
+		return controlPlane.Spec.Talos.Tag()
 	}
 	return ""
 }

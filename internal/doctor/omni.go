@@ -44,7 +44,7 @@ func checkOmni(ctx context.Context, report *Report, objects *Objects, conn *cont
 			failConnection(found, omni.Explain(err))
 			continue
 		}
-		wanted := upgrade.Versions{Kubernetes: controlPlane.Spec.Version, Talos: controlPlane.Spec.Talos.Version}
+		wanted := upgrade.Versions{Kubernetes: controlPlane.Spec.Version, Talos: controlPlane.Spec.Talos.Tag()}
 		checkVersions(found, releases, wanted, runningTalos(ctx, remote, objects.omniNameOf(controlPlane)))
 	}
 }

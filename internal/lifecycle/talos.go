@@ -19,7 +19,7 @@ func talosSource(p *profile.Profile) (input *profile.Input, fixed string) {
 	if !isReference {
 		return nil, p.TalosVersion
 	}
-	return p.Input(name), p.Site[name]
+	return p.Input(name), upgrade.Normalize(p.Site[name])
 }
 
 // chooseTalos returns the input that the version is a value for, or nil if there is nothing to set.
@@ -71,16 +71,16 @@ func (s *subject) talosInput() *profile.Input {
 func (s *subject) talos() string {
 	var inControlPlane string
 	if s.controlPlane != nil {
-		inControlPlane = s.controlPlane.Spec.Talos.Version
+		inControlPlane = s.controlPlane.Spec.Talos.Tag()
 	}
 	input := s.talosInput()
 	if input == nil {
 		return inControlPlane
 	}
 	if i := variableIndex(&s.cluster.Spec.Topology, input.Name); i >= 0 {
-		return profile.Display(s.cluster.Spec.Topology.Variables[i].Value.Raw)
+		return upgrade.Normalize(profile.Display(s.cluster.Spec.Topology.Variables[i].Value.Raw))
 	}
-	return cmp.Or(inControlPlane, profile.Display(input.Default))
+	return cmp.Or(inControlPlane, upgrade.Normalize(profile.Display(input.Default)))
 }
 
 // targetTalos returns the version that the cluster has after a request for one, which may be empty.

@@ -86,5 +86,5 @@ func (m *Manifests) checkCluster(c *Cluster, controlPlane *object) {
 }
 
 func (c *Cluster) versions() upgrade.Versions {
-	return upgrade.Versions{Kubernetes: c.controlPlane.Spec.Version, Talos: c.controlPlane.Spec.Talos.Version}
+	return upgrade.Versions{Kubernetes: c.controlPlane.Spec.Version, Talos: c.controlPlane.Spec.Talos.Tag()}
 }

@@ -53,7 +53,7 @@ func mirrorsPatch(cluster Cluster) (string, error) {
 // oldestTalos is the version that documents must suit: a machine refuses a whole configuration for one kind
 // that it does not know, and during an upgrade it runs an older version than the spec's.
 func oldestTalos(cluster Cluster) *talosconfig.VersionContract {
-	versions := []string{cluster.Settings.Talos.Version}
+	versions := []string{cluster.Settings.Talos.Tag()}
 	for _, node := range cluster.Nodes {
 		versions = append(versions, node.TalosVersion)
 	}

@@ -150,7 +150,7 @@ func renderCluster(cluster Cluster) (clusterDocument, error) {
 		Name:           cluster.Name,
 		Descriptors:    cluster.Settings.Descriptors,
 		Kubernetes:     kubernetes,
-		Talos:          versionField{cluster.Settings.Talos.Version},
+		Talos:          versionField{cluster.Settings.Talos.Tag()},
 		Features:       cluster.Settings.Features,
 		settingsFields: settings,
 	}, cmp.Or(err, mirrorsErr, kubernetesErr, validateDescriptors(cluster.Settings.Descriptors))

@@ -32,6 +32,7 @@ func TestAFileAsPeopleSaveItBuildsTheSame(t *testing.T) {
 		"beside a Secret": "apiVersion: v1\nkind: Secret\n---\n" + plain,
 		"MiB":             labText(t, "{memory: 4Gi}}", "{memory: 4096}}", "min: 2Gi", "min: '2048'", "memory: 16Gi", "memory: 16384Mi"),
 		"spelled out":     labText(t, "memory: 8Gi", "memory: 8 GiB", "max: 64Gi", "max: 0.0625Ti", "default: 1,", "default: 1.0,", "default: false", "default: no"),
+		"Talos without v": labText(t, "default: v1.12.6, enum: [v1.12.6, v1.13.0]", "default: 1.12.6, enum: [1.12.6, 1.13.0]"),
 		"anchors":         "x-small: &small {memory: 4Gi}\n" + labText(t, "{memory: 4Gi}}", "*small}", "{memory: 4Gi}\n", "{<<: *small}\n"),
 	} {
 		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(classOf(t, mustRead(t, text), "")).To(BeComparableTo(want)) })

@@ -80,9 +80,14 @@ func (p *Profile) settle() faults {
 }
 
 func (p *Profile) settleVersions(f *faults) {
-	if _, isReference := referenceIn(p.TalosVersion); !isReference {
+	if name, isReference := referenceIn(p.TalosVersion); !isReference {
 		if p.TalosVersion = withV(p.TalosVersion); !fullVersion.MatchString(p.TalosVersion) {
 			f.add("talosVersion", "must be a full version, such as v1.12.6")
+		}
+	} else if in := p.Input(name); in != nil {
+		in.Default, in.Example = versionWithV(in.Default), versionWithV(in.Example)
+		for i := range in.Enum {
+			in.Enum[i] = versionWithV(in.Enum[i])
 		}
 	}
 	if n := len(p.KubernetesVersions); n == 0 || n > maxVersions {
@@ -102,6 +107,14 @@ func (p *Profile) settleVersions(f *faults) {
 		})
 		p.KubernetesVersions = slices.Compact(p.KubernetesVersions)
 	}
+}
+
+// versionWithV leaves a value that is no version as it is.
+func versionWithV(value Value) Value {
+	if spelled := withV(Display(value)); fullVersion.MatchString(spelled) {
+		return Text(spelled)
+	}
+	return value
 }
 
 func (p *Profile) settleSite(f *faults) {

@@ -38,7 +38,7 @@ func (o Observation) Summarize(previous State) Summary {
 		s.Reason = standing.Cause.Reason
 	}
 	if o.ControlPlane != nil {
-		s.TalosVersion = o.ControlPlane.Spec.Talos.Version
+		s.TalosVersion = o.ControlPlane.Spec.Talos.Tag()
 	}
 	for _, vm := range o.VMs {
 		if id, err := strconv.Atoi(strings.TrimPrefix(vm.Spec.ProviderID, "one://")); err == nil && isControlPlane(vm) {

@@ -135,7 +135,7 @@ func (a Assessment) upgrade() *Cause {
 	case spec.Version != o.KubernetesVersion():
 		return cmp.Or(o.cluster().denies(clusterv1.ClusterTopologyReconciledCondition).among(clusterv1.ClusterTopologyReconciledClusterUpgradingReason),
 			o.cluster().says(WaitingForControllerReason, "waiting for Cluster API to start the upgrade to "+o.KubernetesVersion()))
-	case unseen && (!allAt(status.Versions, spec.Version) || !allAt(status.TalosVersions, spec.Talos.Version)):
+	case unseen && (!allAt(status.Versions, spec.Version) || !allAt(status.TalosVersions, spec.Talos.Tag())):
 		return o.controlPlane().says(WaitingForControllerReason, "waiting for its controller to start the upgrade")
 	}
 	return nil
@@ -157,7 +157,7 @@ func (a Assessment) lag() *Cause {
 			held = true
 		}
 	}
-	if held && allAt(status.Versions, spec.Version) && allAt(status.TalosVersions, spec.Talos.Version) {
+	if held && allAt(status.Versions, spec.Version) && allAt(status.TalosVersions, spec.Talos.Tag()) {
 		return nil
 	}
 	return cause

@@ -1,10 +1,8 @@
 package up
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/cosi-project/runtime/pkg/state"
@@ -14,10 +12,7 @@ import (
 	"github.com/omnebula/omnebula/internal/seed"
 )
 
-const (
-	tokenUser            = "omnebula-up"
-	defaultTokenLifetime = 24 * time.Hour
-)
+const tokenUser = "omnebula-up"
 
 // lookInOmni says whether Omni has a cluster of this one's name. The UUID may be empty for one that is very new.
 func (w *workflow) lookInOmni(ctx context.Context) (exists bool, uuid string, err error) {
@@ -80,9 +75,9 @@ func (w *workflow) issueKubeconfig(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer c.Close()
-	lifetime := time.Duration(omniControlPlaneIn(w.Input.expanded).Spec.Kubeconfig.LifetimeSeconds) * time.Second
+	lifetime := omniControlPlaneIn(w.Input.expanded).Spec.Kubeconfig.Lifetime()
 	issued, err := (&omni.Session{Client: c, CA: cluster.Connection.CA}).IssueKubeconfig(ctx, omni.KubeconfigRequest{
-		Cluster: cluster.OmniName, User: tokenUser, Groups: []string{"system:masters"}, Lifetime: cmp.Or(lifetime, defaultTokenLifetime),
+		Cluster: cluster.OmniName, User: tokenUser, Groups: []string{"system:masters"}, Lifetime: lifetime,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("asking Omni for a token: %w", err)

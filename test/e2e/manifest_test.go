@@ -57,6 +57,6 @@ var _ = Describe("A cluster's manifest", func() {
 		Entry("with two control-plane replicas", func(s *spec) { s.Replicas = new(int32(2)) }, "spec.replicas", odd),
 		Entry("with a Kubernetes version that lacks its v", func(s *spec) { s.Version = "1.34.3" }, "spec.version", full),
 		Entry("with a Kubernetes version that lacks its patch", func(s *spec) { s.Version = "v1.34" }, "spec.version", full),
-		Entry("with a word for a Talos version", func(s *spec) { s.Talos.Version = "latest" }, "spec.talos.version", full),
+		Entry("with a word for a Talos version", func(s *spec) { s.Talos.Version = "latest" }, "spec.talos.version", "must be a full version"),
 	)
 })

@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -91,7 +93,9 @@ var _ = Describe("A running cluster", Ordered, func() {
 		secret := cluster.KubeconfigSecret()
 		Expect(box.Exists(ctx, secret)).To(BeTrue())
 		original := secret.DeepCopy()
-		cluster.EditControlPlane(ctx, func(spec *controlplanev1.OmniControlPlaneSpec) { spec.Kubeconfig.LifetimeSeconds = 30 })
+		cluster.EditControlPlane(ctx, func(spec *controlplanev1.OmniControlPlaneSpec) {
+			spec.Kubeconfig.TTL = &metav1.Duration{Duration: 30 * time.Second}
+		})
 		Eventually(ctx, func() bool { return box.Exists(ctx, secret) && secret.ResourceVersion != original.ResourceVersion }).Should(BeTrue())
 
 		By("restarting core, so that it too connects with a short-lived token")

@@ -51,7 +51,7 @@ func TestFailedRenewalKeepsTheOldToken(t *testing.T) {
 	r.setKey(reader)
 	r.Eventually(r.omni.Calls).Should(HaveKeyWithValue("Watch", BeNumerically(">=", 2*watches)), "both managers sign in again")
 
-	r.patch(r.controlPlane, "spec: {kubeconfig: {lifetimeSeconds: 3600}}")
+	r.patch(r.controlPlane, "spec: {kubeconfig: {ttl: 1h}}")
 	r.await(r.controlPlane, kubeconfig, "False "+controlplanev1.KubeconfigRenewalFailedReason)
 	r.await(r.controlPlane, clusterv1.AvailableCondition, "True ")
 	r.Expect(r.storedKubeconfig()).To(Equal(old))

@@ -144,7 +144,7 @@ func TestReplacementProceedsWhileRenewalFails(t *testing.T) {
 	r := threeMemberRig(t)
 	token, failing := r.storedKubeconfig(), r.controlPlaneNodes()[0]
 	r.omni.LoseReplies("Kubeconfig", 1000)
-	r.patch(r.controlPlane, "spec: {kubeconfig: {lifetimeSeconds: 3600}}")
+	r.patch(r.controlPlane, "spec: {kubeconfig: {ttl: 1h}}")
 	r.await(r.controlPlane, kubeconfig, "False "+controlplanev1.KubeconfigRenewalFailedReason)
 
 	r.omni.SetDisconnectAfter(time.Millisecond)

@@ -73,10 +73,11 @@ func TestImpossibleVersionsNeverReachOmni(t *testing.T) {
 		"version: v1.34.99":         "does not offer Kubernetes v1.34.99 on Talos v1.12.6",
 		"talos: {version: v1.14.0}": "skips a minor version; go to v1.13 first",
 		"talos: {version: v1.11.6}": "created or adopted with v1.12.6",
+		"talos: {version: 1.14.0}":  "skips a minor version; go to v1.13 first",
 	} {
 		r.patch(r.controlPlane, "spec: {%s}", edit)
 		r.await(r.controlPlane, versionsUpToDate, "False UpgradeRefused", cause)
-		r.patch(r.controlPlane, "spec: {version: v1.33.7, talos: {version: v1.12.6}}")
+		r.patch(r.controlPlane, "spec: {version: v1.33.7, talos: {version: 1.12.6}}") // The same version, without its v.
 		r.await(r.controlPlane, versionsUpToDate, "True ")
 	}
 

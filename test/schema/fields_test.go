@@ -20,7 +20,6 @@ const (
 	stamped       = "effect: a template stamped another object"
 	putBack       = "written, or put back, by the controller"
 	leftToAnother = "left to another test"
-	unproven      = "accepted, with no effect shown"
 )
 
 func TestEveryFieldIsRefusedOrTakesEffect(t *testing.T) {
@@ -180,9 +179,6 @@ func (e *experiment) outcome(p probe, action string) string {
 	switch {
 	case e.ProvenBy != "":
 		return leftToAnother
-	case e.Unproven != "":
-		e.counts.add("fields "+unproven, e.Kind+p.field)
-		return unproven
 	case e.stage.observe == nil:
 		e.t.Errorf("%s: %s is accepted, and the sample has no stage on which that could show", p.field, action)
 		return "failed"

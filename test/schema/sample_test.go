@@ -20,14 +20,12 @@ type sample struct {
 	Spec   document `json:"spec"`
 	Status document `json:"status"`
 
-	// Stage names where effects are looked for. Without one, or ProvenBy or Unproven, every edit must be refused.
+	// Stage names where effects are looked for. Without one, or ProvenBy, every edit must be refused.
 	Stage string `json:"stage"`
 	// NewObjects compares new objects that have each value, for fields that count only when something is made.
 	NewObjects bool `json:"newObjects"`
 	// ProvenBy names a test, as "folder TestName", that plays the scenario in which the fields have their effect.
 	ProvenBy string `json:"provenBy"`
-	// Unproven says why no test shows the effect of editing the fields. They are counted as such.
-	Unproven string `json:"unproven"`
 
 	// Recorded has other values for fields that the controller writes. They must be refused or put back.
 	Recorded document `json:"recorded"`

@@ -87,6 +87,7 @@ type KubeconfigExportSpec struct {
 	// +optional
 	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`
 }
 

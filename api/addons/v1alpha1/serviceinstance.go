@@ -42,6 +42,7 @@ type ServiceInstanceSpec struct {
 	// +optional
 	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`
 
 	// instanceID is the plan's $sys.id. The controller sets it when the instance has been placed, which from

@@ -16,7 +16,7 @@ const (
 	ServicePlanAnnotation = shared.KeyPrefix + "service-plan"
 	// ServicePlanDigestAnnotation is, on a record, the digest of that ServicePlan's content when the instance took it.
 	ServicePlanDigestAnnotation = shared.KeyPrefix + "service-plan-digest"
-	// ServiceRemovedAnnotation is on a ServiceInstance that is being deleted, once only its record is left to remove.
+	// ServiceRemovedAnnotation is on a ServiceInstance whose deletion needs its record no more: the service or the plan's namespace has gone.
 	ServiceRemovedAnnotation = shared.KeyPrefix + "service-removed"
 	// AllowRemovalAnnotation names, on a ServiceInstance, a version that may delete parts of it which can hold data.
 	AllowRemovalAnnotation = shared.KeyPrefix + "allow-removal"

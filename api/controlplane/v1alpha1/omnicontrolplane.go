@@ -77,6 +77,7 @@ type OmniControlPlaneSpec struct {
 	// +optional
 	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`
 }
 
@@ -86,6 +87,7 @@ type OmniControlPlaneSpec struct {
 // +kubebuilder:resource:path=omnicontrolplanes,shortName=omnicp,scope=Namespaced,categories=cluster-api
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1alpha1"
 // +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.adopt) || !has(oldSelf.spec.adopt) || !oldSelf.?status.?conditions.hasValue() || !oldSelf.status.conditions.exists(c, c.type == 'Adopted' && c.status == 'True') || (has(self.spec.adopt.marks) && has(oldSelf.spec.adopt.marks) ? self.spec.adopt.marks == oldSelf.spec.adopt.marks : size(self.spec.adopt.?marks.orValue([])) + size(oldSelf.spec.adopt.?marks.orValue([])) == 0)",message="spec.adopt.marks cannot change once the cluster is taken over"
 // +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels['cluster\.x-k8s\.io/cluster-name']`
 // +kubebuilder:printcolumn:name="Available",type=string,JSONPath=`.status.conditions[?(@.type=="Available")].status`

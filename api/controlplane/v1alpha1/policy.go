@@ -52,7 +52,7 @@ type Policy struct {
 	Suspend bool `json:"suspend,omitempty"`
 
 	// deletePolicy says what deletion does. Unset, the Omni cluster is deleted, VMs are destroyed, and other
-	// machines are wiped.
+	// machines are wiped. Add-ons have a deletionPolicy of their own, for when they are deleted themselves.
 	// +optional
 	DeletePolicy DeletePolicy `json:"deletePolicy,omitempty,omitzero"`
 }

@@ -1,6 +1,9 @@
 package v1alpha1
 
 import (
+	"strings"
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
@@ -71,12 +74,20 @@ type ClusterSettings struct {
 
 // Talos holds the cluster's Talos version.
 type Talos struct {
-	// version is a Talos version that Omni offers, such as v1.13.2. Machines must not boot a newer minor version.
-	// A change upgrades and reboots the machines in turn, by one minor version at most.
+	// version is a Talos version that Omni offers, such as v1.13.2; the v may be left out. Machines must not boot a
+	// newer minor version. A change upgrades and reboots the machines in turn, by one minor version at most.
 	// +required
 	// +kubebuilder:validation:MaxLength=64
-	// +kubebuilder:validation:XValidation:rule="self.matches('^v(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[a-z]+[.](0|[1-9][0-9]{0,3}))?$')",message="must be a full version with a leading v, such as v1.13.2"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^v?(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-(alpha|beta|rc)[.](0|[1-9][0-9]{0,3}))?$')",message="must be a full version, such as v1.13.2"
 	Version string `json:"version,omitempty"`
+}
+
+// Tag returns the version with its leading v, or "" if there is none. Use it in place of Version.
+func (t Talos) Tag() string {
+	if t.Version == "" {
+		return ""
+	}
+	return "v" + strings.TrimPrefix(t.Version, "v")
 }
 
 // Rollout says when and how control-plane machines are replaced.
@@ -96,10 +107,19 @@ type Rollout struct {
 
 // Kubeconfig concerns the Secret <cluster>-kubeconfig.
 type Kubeconfig struct {
-	// lifetimeSeconds is how long each token is valid. It is renewed half-way. Omni cannot revoke a token,
-	// so this is also how long a leaked one works. The default is 86400, one day.
+	// ttl is how long each token is valid, from 30s to 8760h (a year). It is renewed half-way. Omni cannot revoke a
+	// token, so this is also how long a leaked one works. The default is 24h.
 	// +optional
-	// +kubebuilder:validation:Minimum=30
-	// +kubebuilder:validation:Maximum=31536000
-	LifetimeSeconds int32 `json:"lifetimeSeconds,omitempty"`
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}(h|m|s))+$') && duration(self) >= duration('30s') && duration(self) <= duration('8760h')",message="must be a duration from 30s to 8760h in h, m and s, such as 24h"
+	TTL *metav1.Duration `json:"ttl,omitempty"`
+}
+
+// Lifetime returns ttl, or its default.
+func (k Kubeconfig) Lifetime() time.Duration {
+	if k.TTL == nil {
+		return 24 * time.Hour
+	}
+	return k.TTL.Duration
 }

@@ -54,12 +54,13 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.reservedID) || !has(self.hosts) || self.hosts.exists(h, h.id.lowerAscii() == self.reservedID)",message="hosts must keep the reserved host; replace the machine"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.reservedID) || (has(self.hosts) == has(oldSelf.hosts) && (!has(self.hosts) || self.hosts.all(h, h.id.lowerAscii() != oldSelf.reservedID || oldSelf.hosts.exists(o, o.id == h.id && (has(o.install) && has(o.install.disk) ? has(h.install) && has(h.install.disk) && h.install.disk == o.install.disk : !has(h.install) || !has(h.install.disk))))))",message="the reserved host's install.disk cannot change; replace the machine"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.reservedID) || (has(self.machineClass) == has(oldSelf.machineClass) && (!has(self.machineClass) || self.machineClass == oldSelf.machineClass) && has(self.selector) == has(oldSelf.selector) && (!has(self.selector) || self.selector == oldSelf.selector))",message="machineClass and selector cannot change once the host has joined; replace the machine"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.reservedID) || !has(self.hosts) || !has(oldSelf.hosts) || (size(self.hosts) == size(oldSelf.hosts) && self.hosts.all(h, h.id.lowerAscii() == oldSelf.reservedID || h in oldSelf.hosts))",message="the other hosts cannot change once the reserved one has joined; edit the template"
 type OmniMachineSpec struct {
 	OmniMachineSettings `json:",inline"`
 
 	// ownerID is the random ID from which the mark on the reserved host derives. The controller sets it.
 	// +optional
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`

@@ -28,6 +28,10 @@ const (
 )
 
 // OpenCHAMIAllocation records a machine's node.
+//
+// +kubebuilder:validation:XValidation:rule="oldSelf.stage in ['Claiming', 'Claimed'] || (has(self.macAddresses) == has(oldSelf.macAddresses) && (!has(self.macAddresses) || self.macAddresses == oldSelf.macAddresses))",message="macAddresses cannot change once the node may be running; replace the machine"
+// +kubebuilder:validation:XValidation:rule="!self.?cloudInit.orValue(false) || oldSelf.?cloudInit.orValue(false) || self.stage in ['Claimed', 'Starting']",message="cloudInit is set by the controller, before it turns the node on"
+// +kubebuilder:validation:XValidation:rule="self.?unwiped.orValue(false) == oldSelf.?unwiped.orValue(false) || (self.stage == 'Stopped' && oldSelf.stage != 'Stopped')",message="unwiped is set by the controller; to end a quarantine, wipe the node and delete its group in SMD"
 type OpenCHAMIAllocation struct {
 	// xname is the node.
 	// +required
@@ -37,7 +41,7 @@ type OpenCHAMIAllocation struct {
 	// +required
 	Stage OpenCHAMIStage `json:"stage,omitempty"`
 
-	// macAddresses are those that the node had when it was claimed.
+	// macAddresses are those that the node had when it was claimed. Hardware with none of them is left alone.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=64
@@ -45,11 +49,12 @@ type OpenCHAMIAllocation struct {
 	// +kubebuilder:validation:items:Pattern=`^[0-9a-f]{2}(:[0-9a-f]{2}){5}$`
 	MACAddresses []string `json:"macAddresses,omitempty"`
 
-	// cloudInit is true from just before bootstrap data is given to the metadata service.
+	// cloudInit is true from just before bootstrap data is given to the metadata service until it is withdrawn.
+	// Unset it only if that service is gone for good: the machine then goes on without withdrawing the data.
 	// +optional
 	CloudInit bool `json:"cloudInit,omitempty"`
 
-	// unwiped is true at the stage Stopped if Omni had not confirmed a wipe.
+	// unwiped is true at the stage Stopped if Omni had not confirmed a wipe. The node then goes to quarantine.
 	// +optional
 	Unwiped bool `json:"unwiped,omitempty"`
 }
@@ -74,7 +79,7 @@ type OpenCHAMIMachineSpec struct {
 
 	// ownerID is the random ID from which the ownership mark derives. The controller sets it.
 	// +optional
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`

@@ -1,9 +1,16 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
 
 // OpenCHAMIRemediationTemplateResource is what each new OpenCHAMIRemediation starts from.
 type OpenCHAMIRemediationTemplateResource struct {
+	// metadata holds labels and annotations for each new OpenCHAMIRemediation.
+	// +optional
+	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
 	// spec is the spec of each new OpenCHAMIRemediation.
 	// +required
 	Spec OpenCHAMIRemediationSettings `json:"spec"`

@@ -49,7 +49,7 @@ type OpenNebulaClusterSpec struct {
 
 	// ownerID is the random ID from which the cluster's ownership mark derives. The controller sets it.
 	// +optional
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`

@@ -48,7 +48,7 @@ func (s OpenNebulaImageSource) Reference() OpenNebulaReference {
 	return OpenNebulaReference{Name: s.Name, ID: s.ID}
 }
 
-// TalosImage is Talos's disk image for OpenNebula.
+// TalosImage is the Talos that a new machine boots, from an Image Factory.
 type TalosImage struct {
 	// factoryURL is the address of an Image Factory, such as https://factory.talos.dev, or of a mirror
 	// that omnebula bundle has filled.
@@ -57,14 +57,16 @@ type TalosImage struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[-A-Za-z0-9._:\\\\[\\\\]]+(/[-A-Za-z0-9._~/%]*)?$')",message="must be an http or https URL without user, password or query"
 	FactoryURL string `json:"factoryURL,omitempty"`
 
-	// version is the Talos version, which cannot be newer than the cluster's. When unset, each new
-	// machine gets the version that the cluster then runs.
+	// version is the Talos version, such as v1.13.2; the v may be left out. It cannot be newer than the cluster's.
+	// When unset, each new machine gets the version that the cluster then runs.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
-	// +kubebuilder:validation:XValidation:rule="self.matches('^v?(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-(alpha|beta|rc)[.](0|[1-9][0-9]{0,3}))?$')",message="must be a full version, such as v1.11.3"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^v?(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-(alpha|beta|rc)[.](0|[1-9][0-9]{0,3}))?$')",message="must be a full version, such as v1.13.2"
 	Version string `json:"version,omitempty"`
 
 	// extensions are the official system extensions in the image, such as siderolabs/qemu-guest-agent.
+	// A machine has them from its first boot. To change those of running machines, use systemExtensions in the
+	// OmniControlPlane or an OmniConfig.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64

@@ -51,7 +51,7 @@ type OpenNebulaImageSpec struct {
 
 	// ownerID is the random ID from which this object's hold on the image derives. The controller sets it.
 	// +optional
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`

@@ -38,7 +38,7 @@ type OpenNebulaMachineSpec struct {
 
 	// ownerID is the random ID from which the VM's ownership mark and UUID derive. The controller sets it.
 	// +optional
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MinLength=16
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[0-9a-z-]+$`
 	OwnerID string `json:"ownerID,omitempty"`
@@ -84,6 +84,7 @@ type OpenNebulaMachineStatus struct {
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api,shortName=onem
 // +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?identity.?disposable.orValue(false) || !has(self.spec.adopt) || !has(oldSelf.spec.adopt) || (has(self.spec.adopt.mark) == has(oldSelf.spec.adopt.mark) && (!has(self.spec.adopt.mark) || self.spec.adopt.mark == oldSelf.spec.adopt.mark))",message="spec.adopt.mark cannot change once the VM is taken over"
 // +kubebuilder:metadata:labels={"cluster.x-k8s.io/v1beta2=v1alpha1","omnebula.cluster.x-k8s.io/orphanable=true"}
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels['cluster\.x-k8s\.io/cluster-name']`
 // +kubebuilder:printcolumn:name="Provider ID",type=string,JSONPath=".spec.providerID"

@@ -155,6 +155,7 @@ spec:
                   The controller sets it, once. Leave it out of manifests.
                 maxLength: 64
                 minLength: 16
+                pattern: ^[0-9a-z-]+$
                 type: string
               sourceSecretRef:
                 description: sourceSecretRef names the Secret to copy, in this object's

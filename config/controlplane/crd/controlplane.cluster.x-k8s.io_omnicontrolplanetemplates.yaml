@@ -335,7 +335,7 @@ spec:
                       deletePolicy:
                         description: |-
                           deletePolicy says what deletion does. Unset, the Omni cluster is deleted, VMs are destroyed, and other
-                          machines are wiped.
+                          machines are wiped. Add-ons have a deletionPolicy of their own, for when they are deleted themselves.
                         properties:
                           destroyMachines:
                             description: |-
@@ -515,14 +515,17 @@ spec:
                       kubeconfig:
                         description: kubeconfig concerns the Secret <cluster>-kubeconfig.
                         properties:
-                          lifetimeSeconds:
+                          ttl:
                             description: |-
-                              lifetimeSeconds is how long each token is valid. It is renewed half-way. Omni cannot revoke a token,
-                              so this is also how long a leaked one works. The default is 86400, one day.
-                            format: int32
-                            maximum: 31536000
-                            minimum: 30
-                            type: integer
+                              ttl is how long each token is valid, from 30s to 8760h (a year). It is renewed half-way. Omni cannot revoke a
+                              token, so this is also how long a leaked one works. The default is 24h.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration from 30s to 8760h in h,
+                                m and s, such as 24h
+                              rule: self.matches('^([0-9]{1,5}(h|m|s))+$') && duration(self)
+                                >= duration('30s') && duration(self) <= duration('8760h')
                         type: object
                       labels:
                         additionalProperties:
@@ -1305,14 +1308,13 @@ spec:
                         properties:
                           version:
                             description: |-
-                              version is a Talos version that Omni offers, such as v1.13.2. Machines must not boot a newer minor version.
-                              A change upgrades and reboots the machines in turn, by one minor version at most.
+                              version is a Talos version that Omni offers, such as v1.13.2; the v may be left out. Machines must not boot a
+                              newer minor version. A change upgrades and reboots the machines in turn, by one minor version at most.
                             maxLength: 64
                             type: string
                             x-kubernetes-validations:
-                            - message: must be a full version with a leading v, such
-                                as v1.13.2
-                              rule: self.matches('^v(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-[a-z]+[.](0|[1-9][0-9]{0,3}))?$')
+                            - message: must be a full version, such as v1.13.2
+                              rule: self.matches('^v?(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-(alpha|beta|rc)[.](0|[1-9][0-9]{0,3}))?$')
                         required:
                         - version
                         type: object

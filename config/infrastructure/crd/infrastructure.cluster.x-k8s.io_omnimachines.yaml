@@ -271,7 +271,7 @@ spec:
                 description: ownerID is the random ID from which the mark on the reserved
                   host derives. The controller sets it.
                 maxLength: 64
-                minLength: 1
+                minLength: 16
                 pattern: ^[0-9a-z-]+$
                 type: string
               providerID:
@@ -332,6 +332,12 @@ spec:
                 == has(oldSelf.machineClass) && (!has(self.machineClass) || self.machineClass
                 == oldSelf.machineClass) && has(self.selector) == has(oldSelf.selector)
                 && (!has(self.selector) || self.selector == oldSelf.selector))'
+            - message: the other hosts cannot change once the reserved one has joined;
+                edit the template
+              rule: '!has(oldSelf.providerID) || !has(oldSelf.reservedID) || !has(self.hosts)
+                || !has(oldSelf.hosts) || (size(self.hosts) == size(oldSelf.hosts)
+                && self.hosts.all(h, h.id.lowerAscii() == oldSelf.reservedID || h
+                in oldSelf.hosts))'
             - message: set exactly one of machineID, hosts, machineClass and selector
               rule: '[has(self.machineID), has(self.hosts), has(self.machineClass),
                 has(self.selector)].exists_one(isSet, isSet)'

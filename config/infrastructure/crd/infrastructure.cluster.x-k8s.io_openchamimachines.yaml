@@ -74,12 +74,13 @@ spec:
                   It is in the spec so that it follows a move.
                 properties:
                   cloudInit:
-                    description: cloudInit is true from just before bootstrap data
-                      is given to the metadata service.
+                    description: |-
+                      cloudInit is true from just before bootstrap data is given to the metadata service until it is withdrawn.
+                      Unset it only if that service is gone for good: the machine then goes on without withdrawing the data.
                     type: boolean
                   macAddresses:
                     description: macAddresses are those that the node had when it
-                      was claimed.
+                      was claimed. Hardware with none of them is left alone.
                     items:
                       maxLength: 17
                       pattern: ^[0-9a-f]{2}(:[0-9a-f]{2}){5}$
@@ -101,7 +102,7 @@ spec:
                     type: string
                   unwiped:
                     description: unwiped is true at the stage Stopped if Omni had
-                      not confirmed a wipe.
+                      not confirmed a wipe. The node then goes to quarantine.
                     type: boolean
                   xname:
                     description: xname is the node.
@@ -112,6 +113,20 @@ spec:
                 - stage
                 - xname
                 type: object
+                x-kubernetes-validations:
+                - message: macAddresses cannot change once the node may be running;
+                    replace the machine
+                  rule: oldSelf.stage in ['Claiming', 'Claimed'] || (has(self.macAddresses)
+                    == has(oldSelf.macAddresses) && (!has(self.macAddresses) || self.macAddresses
+                    == oldSelf.macAddresses))
+                - message: cloudInit is set by the controller, before it turns the
+                    node on
+                  rule: '!self.?cloudInit.orValue(false) || oldSelf.?cloudInit.orValue(false)
+                    || self.stage in [''Claimed'', ''Starting'']'
+                - message: unwiped is set by the controller; to end a quarantine,
+                    wipe the node and delete its group in SMD
+                  rule: self.?unwiped.orValue(false) == oldSelf.?unwiped.orValue(false)
+                    || (self.stage == 'Stopped' && oldSelf.stage != 'Stopped')
               boot:
                 description: boot says what the node boots from the network. It cannot
                   change once the node may be running.
@@ -152,8 +167,10 @@ spec:
                         - arm64
                         type: string
                       extensions:
-                        description: extensions are the official system extensions
-                          in the image, such as siderolabs/qemu-guest-agent.
+                        description: |-
+                          extensions are the official system extensions in the image, such as siderolabs/qemu-guest-agent.
+                          A machine has them from its first boot. To change those of running machines, use systemExtensions in the
+                          OmniControlPlane or an OmniConfig.
                         items:
                           maxLength: 128
                           pattern: ^[a-z0-9][-a-z0-9._]*/[a-z0-9][-a-z0-9._]*$
@@ -173,12 +190,12 @@ spec:
                           rule: self.matches('^https?://[-A-Za-z0-9._:\\[\\]]+(/[-A-Za-z0-9._~/%]*)?$')
                       version:
                         description: |-
-                          version is the Talos version, which cannot be newer than the cluster's. When unset, each new
-                          machine gets the version that the cluster then runs.
+                          version is the Talos version, such as v1.13.2; the v may be left out. It cannot be newer than the cluster's.
+                          When unset, each new machine gets the version that the cluster then runs.
                         maxLength: 64
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a full version, such as v1.11.3
+                        - message: must be a full version, such as v1.13.2
                           rule: self.matches('^v?(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-(alpha|beta|rc)[.](0|[1-9][0-9]{0,3}))?$')
                     required:
                     - factoryURL
@@ -300,7 +317,7 @@ spec:
                 description: ownerID is the random ID from which the ownership mark
                   derives. The controller sets it.
                 maxLength: 64
-                minLength: 1
+                minLength: 16
                 pattern: ^[0-9a-z-]+$
                 type: string
               providerID:

@@ -399,8 +399,10 @@ spec:
                         - arm64
                         type: string
                       extensions:
-                        description: extensions are the official system extensions
-                          in the image, such as siderolabs/qemu-guest-agent.
+                        description: |-
+                          extensions are the official system extensions in the image, such as siderolabs/qemu-guest-agent.
+                          A machine has them from its first boot. To change those of running machines, use systemExtensions in the
+                          OmniControlPlane or an OmniConfig.
                         items:
                           maxLength: 128
                           pattern: ^[a-z0-9][-a-z0-9._]*/[a-z0-9][-a-z0-9._]*$
@@ -420,12 +422,12 @@ spec:
                           rule: self.matches('^https?://[-A-Za-z0-9._:\\[\\]]+(/[-A-Za-z0-9._~/%]*)?$')
                       version:
                         description: |-
-                          version is the Talos version, which cannot be newer than the cluster's. When unset, each new
-                          machine gets the version that the cluster then runs.
+                          version is the Talos version, such as v1.13.2; the v may be left out. It cannot be newer than the cluster's.
+                          When unset, each new machine gets the version that the cluster then runs.
                         maxLength: 64
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a full version, such as v1.11.3
+                        - message: must be a full version, such as v1.13.2
                           rule: self.matches('^v?(0|[1-9][0-9]{0,3})([.](0|[1-9][0-9]{0,3})){2}(-(alpha|beta|rc)[.](0|[1-9][0-9]{0,3}))?$')
                     required:
                     - factoryURL
@@ -635,7 +637,7 @@ spec:
                 description: ownerID is the random ID from which the VM's ownership
                   mark and UUID derive. The controller sets it.
                 maxLength: 64
-                minLength: 1
+                minLength: 16
                 pattern: ^[0-9a-z-]+$
                 type: string
               pciDevices:
@@ -978,6 +980,11 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - message: spec.adopt.mark cannot change once the VM is taken over
+          rule: '!oldSelf.?status.?identity.?disposable.orValue(false) || !has(self.spec.adopt)
+            || !has(oldSelf.spec.adopt) || (has(self.spec.adopt.mark) == has(oldSelf.spec.adopt.mark)
+            && (!has(self.spec.adopt.mark) || self.spec.adopt.mark == oldSelf.spec.adopt.mark))'
     served: true
     storage: true
     subresources:

@@ -41,6 +41,16 @@
 - {rule: connectionRef cannot change once the cluster exists, given: {}, accepts: [{connectionRef: {name: b}}]}
 - {rule: adopt cannot be added or removed once, given: *claimed, refuses: [&adopted {adopt: {clusterUUID: a, members: [{machine: a, id: a}]}}]}
 - {rule: adopt cannot be added or removed once, given: {<<: [*claimed, *adopted]}, accepts: [{adopt: {clusterUUID: b}}], refuses: [{adopt: null}]}
+- rule: spec.adopt.marks cannot change
+  given: &marked {spec: {adopt: {clusterUUID: a, marks: [omnebula/v1/0a], members: [{machine: a, id: a}]}}}
+  status: {conditions: [&pending {type: Adopted, status: "False", reason: A, message: a, lastTransitionTime: "2030-01-01T00:00:00Z"}]}
+  accepts: [&remark {spec: {adopt: {marks: [omnebula/v1/0b]}}}]
+- rule: spec.adopt.marks cannot change
+  given: *marked
+  status: &takenOver {conditions: [{<<: *pending, status: "True"}]}
+  accepts: [{spec: {replicas: 3}}]
+  refuses: [*remark, {spec: {adopt: {marks: null}}}]
+- {rule: spec.adopt.marks cannot change, given: {spec: *adopted}, status: *takenOver, accepts: [{spec: {replicas: 3}}], refuses: [*remark]}
 - {rule: bootstrapSpec cannot be added, given: {}, refuses: [&restored {bootstrapSpec: {clusterUUID: 10000000-0000-4000-8000-000000000001, snapshot: a}}]}
 - {rule: bootstrapSpec cannot be added, given: *restored, accepts: [{replicas: 3}], refuses: [{bootstrapSpec: null}, {bootstrapSpec: {snapshot: b}}]}
 - {rule: features.diskEncryption cannot change, given: {}, accepts: [&encrypted {features: {diskEncryption: true}}]}
@@ -67,7 +77,7 @@
 - {field: omniClusterName, refuses: [a.b]}
 - {field: bootstrapSpec.snapshot, refuses: [../other]}
 - {field: spec.rollout.maxSurge, refuses: [2]}
-- {field: lifetimeSeconds, accepts: [30], refuses: [29]}
+- {rule: must be a duration from 30s to 8760h, accepts: [30s, 8760h0m0s], refuses: [29s, 8761h, 1d]}
 - {field: wipeTimeoutSeconds, refuses: [0]}
 - {field: "manifests[].mode", refuses: [null, once]}
 - {field: "healthChecks[].id", refuses: [a_b]}
@@ -100,5 +110,19 @@
   given: *listed
   accepts: [{hosts: [{id: *a, install: {disk: /dev/sda}, kernelArgs: [quiet]}, {id: *b, install: {disk: /dev/sdc}}]}]
   refuses: [{hosts: [{id: *a}]}]
+- {rule: the other hosts cannot change, given: *listed, accepts: [{hosts: [{id: *a, install: {disk: /dev/sda}}]}]}
+- rule: the other hosts cannot change
+  given:
+    <<: *joined
+    machineClass: null
+    hosts:
+    - {id: *a}
+    - &other {id: *b, systemExtensions: [a], patches: [{name: a, inline: {machine: {a: [1, 1.5]}}}, {name: b, inline: [{}]}, {name: c, inline: text}]}
+  accepts: [{hosts: [{id: *a, kernelArgs: [quiet]}, *other]}]
+  refuses:
+  - {hosts: [{id: *a}]}
+  - {hosts: [{id: *a}, {<<: *other, kernelArgs: [quiet]}]}
+  - {hosts: [{id: *a}, {<<: *other, patches: [{name: a, inline: {machine: {a: [2]}}}, {name: b, inline: [{}]}, {name: c, inline: text}]}]}
+  - {hosts: [{id: *a}, *other, {id: c0000000-0000-4000-8000-00000000000c}]}
 - {field: spec.selector, refuses: [" "]}
 - {field: machineID, refuses: [node-1]}

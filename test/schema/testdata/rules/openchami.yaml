@@ -35,6 +35,14 @@
   accepts: [{allocation: {stage: Joined}}]
   refuses: [{allocation: {stage: Claimed}}]
 - {rule: allocation.stage cannot go back, given: {providerID: *id, allocation: {xname: x1c0s0b0n0, stage: Joined}}, refuses: [{allocation: {stage: Started}}]}
+- {rule: macAddresses cannot change, given: {stage: Claimed}, accepts: [&rewired {macAddresses: ["02:00:00:00:00:02"]}]}
+- {rule: macAddresses cannot change, given: {stage: Starting, macAddresses: ["02:00:00:00:00:01"]}, accepts: [{stage: Started}], refuses: [*rewired, {macAddresses: null}]}
+- {rule: cloudInit is set by the controller, given: {stage: Claimed}, accepts: [{cloudInit: true}]}
+- {rule: cloudInit is set by the controller, given: {stage: Starting}, accepts: [{cloudInit: true}]}
+- {rule: cloudInit is set by the controller, given: {stage: Started, cloudInit: true}, accepts: [{stage: Joined}, {cloudInit: null}]}
+- {rule: cloudInit is set by the controller, given: {stage: Started}, refuses: [{cloudInit: true}]}
+- {rule: unwiped is set by the controller, given: {stage: Joined}, accepts: [{stage: Stopped, unwiped: true}], refuses: [{unwiped: true}]}
+- {rule: unwiped is set by the controller, given: {stage: Stopped, unwiped: true}, accepts: [{}], refuses: [{unwiped: null}]}
 - {rule: nodeSelector cannot change, given: *claimed, accepts: [&reselect {nodeSelector: {role: Storage}}]}
 - {rule: nodeSelector cannot change, given: *started, refuses: [*reselect]}
 - {rule: boot cannot change, given: *claimed, accepts: [&reboot {boot: {kernelArgs: [a]}}]}

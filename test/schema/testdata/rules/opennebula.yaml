@@ -72,6 +72,8 @@
   given: *adopted
   accepts: [{adopt: {mark: omnebula/v1/0a}}]
   refuses: [{adopt: null}, {adopt: {uuid: 10000000-0000-4000-8000-000000000002}}]
+- {rule: spec.adopt.mark cannot change, given: {spec: *adopted}, status: {initialization: {provisioned: true}}, accepts: [&remark {spec: {adopt: {mark: omnebula/v1/0a}}}]}
+- {rule: spec.adopt.mark cannot change, given: {spec: *adopted}, status: {identity: {disposable: true}}, accepts: [{metadata: {labels: {a: b}}}], refuses: [*remark]}
 - {rule: cpu cannot change once the VM, given: {<<: *live, cpu: 1}, accepts: [{cpu: 1000m}]}
 - {rule: memory cannot change once the VM, given: {<<: *live, memory: 1Gi}, accepts: [{memory: 1024Mi}]}
 - {rule: template cannot change once the VM, given: {}, accepts: [{template: {name: b}}]}
@@ -128,14 +130,14 @@
 - {rule: OpenNebula would alter a value, accepts: ['x\y'], refuses: [pa$word, 'x\', "]]>"]}
 - {rule: a port is listed twice, accepts: [[1, 2]], refuses: [[1, 2, 1]]}
 - {rule: "set clusterID, hosts or requirements", accepts: [{name: a, clusterID: 0}], refuses: [{name: a}]}
-- {rule: ownerID is set by the controller, accepts: [{}], refuses: [{ownerID: a}]}
+- {rule: ownerID is set by the controller, accepts: [{}], refuses: [{ownerID: abcdefghijklmnop}]}
 - {field: controlPlaneAntiAffinity.hosts, accepts: [1], refuses: [0]}
 - {field: spec.failureDomains, kind: OpenNebula.*, refuses: [[{name: a, clusterID: 0}, {name: a, clusterID: 1}]]}
 - {field: "failureDomains[].hosts[]", accepts: [kvm-1.example.com], refuses: ['a" | NAME = "b', kvm*, $NAME]}
 - {field: "failureDomains[].requirements", refuses: [" "]}
 
 # A cluster's life
-- {rule: spec.ownerID cannot change, given: {spec: {ownerID: a}}, accepts: [{}], refuses: [{spec: {ownerID: b}}, {spec: {ownerID: null}}]}
+- {rule: spec.ownerID cannot change, given: {spec: {ownerID: abcdefghijklmnop}}, accepts: [{}], refuses: [{spec: {ownerID: ponmlkjihgfedcba}}, {spec: {ownerID: null}}]}
 - {rule: spec.connectionRef cannot change, given: {}, accepts: [&reconnect {spec: {connectionRef: {name: b}}}]}
 - {rule: spec.connectionRef cannot change, given: {}, status: &running {initialization: {provisioned: true}, router: {id: 0, runningReplicas: 1}}, refuses: [*reconnect]}
 - rule: spec.controlPlaneEndpoint cannot change once the cluster

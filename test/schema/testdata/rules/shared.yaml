@@ -13,6 +13,7 @@
   given: {ownerID: abcdefghijklmnop}
   accepts: [{}]
   refuses: [{ownerID: null}, {ownerID: ponmlkjihgfedcba}]
+- {field: spec.ownerID, refuses: [abcdefghijklmno, ABCDEFGHIJKLMNOP]}
 - {rule: set both host and port, accepts: [{host: a, port: 1}], refuses: [{host: a}, {port: 1}]}
 - rule: spec.controlPlaneEndpoint cannot change once it is set
   given: {spec: {controlPlaneEndpoint: {host: a, port: 1}}}
@@ -21,12 +22,12 @@
 - {rule: spec.controlPlaneEndpoint cannot change once it is set, given: {}, accepts: [{spec: {controlPlaneEndpoint: {host: a, port: 1}}}]}
 - rule: connectionRef cannot change once it is set
   given: {connectionRef: {name: a}}
-  accepts: [{ownerID: a}]
+  accepts: [{ownerID: abcdefghijklmnop}]
   refuses: [{connectionRef: null}, {connectionRef: {name: b}}]
 
 # Talos images
 - rule: must be an http or https URL without user
   accepts: ["http://[fd00::1]:80/a"]
   refuses: [factory.invalid, "https://u:p@a.invalid", "https://a.invalid?a"]
-- {rule: "must be a full version, such as", accepts: [1.12.6, v1.13.0-beta.1], refuses: [v1.12]}
+- {rule: "must be a full version, such as", accepts: [1.12.6, v1.12.6, v1.13.0-beta.1], refuses: [v1.12, v1.012.0, "v1.12.6\n"]}
 - {field: talos, kind: OpenNebula.*, refuses: [{}]}

@@ -100,7 +100,7 @@
   stage: controlPlane
   spec:
     replicas: 3
-    kubeconfig: {lifetimeSeconds: 3600|7200}
+    kubeconfig: {ttl: 1h|2h}
     machineTemplate: {spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io|b.invalid, kind: OmniMachineTemplate|OpenNebulaMachineTemplate, name: a|b}}}
 - kind: OmniControlPlane
   stage: controlPlane
@@ -128,12 +128,12 @@
 - kind: OmniMachine
   stage: omniTemplate
   spec:
-    <<: &joined {reservedID: &host 10000000-0000-4000-8000-000000000001, providerID: a, ownerID: a}
+    <<: &joined {reservedID: &host 10000000-0000-4000-8000-000000000001, providerID: a, ownerID: abcdefghijklmnop}
     machineClass: null
     hosts: [{id: *host, <<: *talos}]
 - kind: OmniMachine
   spec: {<<: *joined, machineClass: a|b, connectionRef: {name: a}}
-  recorded: {connectionRef: {name: b}, ownerID: b, providerID: b, reservedID: 10000000-0000-4000-8000-000000000002}
+  recorded: {connectionRef: {name: b}, ownerID: ponmlkjihgfedcba, providerID: b, reservedID: 10000000-0000-4000-8000-000000000002}
 - kind: OmniMachine
   spec: {<<: *joined, machineClass: null, selector: a|b}
 - kind: OmniMachine

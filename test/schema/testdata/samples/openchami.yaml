@@ -39,7 +39,7 @@
 - kind: OpenCHAMIMachine
   stage: bareMetal
   newObjects: true
-  recorded: {ownerID: b, providerID: "openchami://x1c0s0b0n0/b", allocation: {xname: x1c0s0b0n0, stage: Claimed}, connectionRef: {name: b}}
+  recorded: {ownerID: ponmlkjihgfedcba, providerID: "openchami://x1c0s0b0n0/b", allocation: {xname: x1c0s0b0n0, stage: Claimed}, connectionRef: {name: b}}
   spec:
     connectionRef: {name: a}
     nodeSelector: {role: Compute|Storage}
@@ -62,8 +62,10 @@
   provenBy: infrastructure/openchami TestCloudInitDataIsServedByConsentAndOnlyUntilTheNodeJoins
   spec: {<<: *started, wipe: NotRequired|Required}
 - kind: OpenCHAMIMachine
-  unproven: They are the controller's own notes on a node. A rule cannot tell its writes from a person's.
-  spec: {allocation: {xname: x1c0s0b0n0, stage: Stopped, unwiped: true|false, cloudInit: true|false, macAddresses: ["02:00:00:00:00:01|02:00:00:00:00:02"]}}
+  spec: {allocation: {xname: x1c0s0b0n0, stage: Stopped, unwiped: true|false, macAddresses: ["02:00:00:00:00:01|02:00:00:00:00:02"]}}
+- kind: OpenCHAMIMachine
+  provenBy: infrastructure/openchami TestUnsettingCloudInitLetsAMachineGoWithoutItsMetadataService
+  spec: {allocation: {xname: x1c0s0b0n0, stage: Starting, cloudInit: true|false}}
 
 - kind: OpenCHAMIRemediation
   provenBy: infrastructure/openchami/remediation TestNodeIsCycledUpToTheLimitAndThenReplaced

@@ -12,7 +12,7 @@
 - kind: OpenNebulaMachine
   stage: vm
   newObjects: true
-  recorded: {ownerID: b, providerID: "one://99999", connectionRef: {name: b}}
+  recorded: {ownerID: ponmlkjihgfedcba, providerID: "one://99999", connectionRef: {name: b}}
   spec:
     template: {name: other|talos-base}
     image: {name: other|talos}
@@ -76,13 +76,13 @@
   provenBy: infrastructure/opennebula TestAdoption
   spec: {providerID: "one://1", adopt: {uuid: 10000000-0000-4000-8000-000000000001, mark: omnebula/v1/0a|omnebula/v1/0b}}
 
-- {kind: OpenNebulaImage, spec: {connectionRef: {name: a|b}, source: *download, ownerID: a}, recorded: {ownerID: b}, never: {source: {name: a, id: 1}}}
+- {kind: OpenNebulaImage, spec: {connectionRef: {name: a|b}, source: *download, ownerID: abcdefghijklmnop}, recorded: {ownerID: ponmlkjihgfedcba}, never: {source: {name: a, id: 1}}}
 - {kind: OpenNebulaImage, spec: {source: {url: null, <<: *talos}}}
 - {kind: OpenNebulaImage, spec: {source: *verified}}
 
 - kind: OpenNebulaCluster
   stage: openNebulaCluster
-  recorded: {ownerID: b, controlPlaneEndpoint: {host: b.invalid, port: 1}}
+  recorded: {ownerID: ponmlkjihgfedcba, controlPlaneEndpoint: {host: b.invalid, port: 1}}
   spec:
     connectionRef: {name: a|b}
     networks: &networks {public: {name: public}, private: {name: private}}
