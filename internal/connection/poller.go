@@ -57,8 +57,8 @@ func (p *Poller[I]) Hurry(d time.Duration) {
 	}
 }
 
-// Relax takes each Hurry so far as served.
-func (p *Poller[I]) Relax() {
+// relax takes each Hurry so far as served.
+func (p *Poller[I]) relax() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.trouble == nil {
@@ -66,7 +66,8 @@ func (p *Poller[I]) Relax() {
 	}
 }
 
-// Sleep waits until the next poll is due, and returns false if the context ends first.
+// Sleep waits until the next poll is due, and returns false if the context ends first. A Hurry during that poll
+// counts for the one after, as it may have read too early for the caller.
 func (p *Poller[I]) Sleep(ctx context.Context) bool {
 	for {
 		p.mu.Lock()
@@ -76,6 +77,7 @@ func (p *Poller[I]) Sleep(ctx context.Context) bool {
 		case <-ctx.Done():
 			return false
 		case <-time.After(time.Until(due)):
+			p.relax()
 			return true
 		case <-p.wake:
 		}

@@ -17,8 +17,6 @@ func (s *Session) run(ctx context.Context) {
 	smd.slots, boot.slots = nil, nil
 	mayRelease := false
 	for s.poller.Sleep(ctx) {
-		// A PollWithin during the poll counts for the next one: this one may have read too early for that caller.
-		s.poller.Relax()
 		inventory, err := readInventory(ctx, smd, s.bootStore(boot))
 		if err == nil && !mayRelease {
 			err = proveRelease(ctx, smd)

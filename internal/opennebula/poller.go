@@ -8,7 +8,7 @@ import (
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
-// PollWithin shortens the present pause between two lists to d, though not below BusyPoll. Whoever
+// PollWithin shortens the pause before the next list to d, though not below BusyPoll. Whoever
 // still waits after that list asks again, so polling slows down by itself when nothing is in flight.
 func (s *Session) PollWithin(d time.Duration) { s.poller.Hurry(d) }
 
@@ -22,7 +22,6 @@ func (s *Session) run(ctx context.Context) {
 			s.failed(err)
 			continue
 		}
-		s.poller.Relax()
 		s.succeeded(inventory)
 	}
 }
