@@ -69,8 +69,11 @@ func (p *clusterPass) seesTheRest(ctx context.Context) (bool, error) {
 	if routers, err := p.cloud.RoutersLabelled(ctx, p.mark()); len(routers) == 0 {
 		return false, err
 	}
-	if templates, err := p.cloud.TemplatesLabelled(ctx, p.mark()); len(templates) == 0 {
-		return false, err
+	// Only a router from an image has a template of the cluster's own.
+	if router := p.infra.Spec.Router; router != nil && router.Image != nil {
+		if templates, err := p.cloud.TemplatesLabelled(ctx, p.mark()); len(templates) == 0 {
+			return false, err
+		}
 	}
 	if p.infra.Spec.VirtualIP != nil {
 		if reservations, err := p.cloud.ReservationsNamed(ctx, p.reservationName()); len(reservations) == 0 {

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	sim "github.com/omnebula/omnebula/internal/sandbox/opennebula"
 )
@@ -52,27 +53,51 @@ func TestWhatIsGivenUpIsMadeAnew(t *testing.T) {
 	r.Eventually(r.cloud.Reservations).Should(HaveExactElements(HaveField("IPs", ConsistOf(address))))
 }
 
+func (r *rig) share(kind string, id int) {
+	r.t.Helper()
+	r.byHand("one."+kind+".chmod", id, -1, -1, -1, 1, 1, -1, 1, 1, -1)
+}
+
+func (r *rig) shareRouter(infra *infrav1.OpenNebulaCluster) {
+	r.t.Helper()
+	for _, vm := range r.routerVMs(infra) {
+		r.share("vm", vm.ID)
+	}
+	r.share("vrouter", r.cloud.Routers()[0].ID)
+}
+
+func (r *rig) awaitOtherInstallation(infra *infrav1.OpenNebulaCluster, madeOn string) {
+	r.t.Helper()
+	r.Eventually(func() (string, error) {
+		err := r.refresh(infra)
+		return infra.Annotations[shared.InstallationAnnotation], err
+	}).ShouldNot(Equal(madeOn))
+}
+
 func TestAUserWhoSeesOnlyPartOfAClusterDoesNotTakeItOver(t *testing.T) {
 	r := newRig(t)
 	infra := r.readyCluster("edge", flatNetwork+"router: {image: {name: talos}}, controlPlaneAntiAffinity: {hosts: 3}")
 	madeOn := infra.Annotations[shared.InstallationAnnotation]
-	share := func(kind string, id int) { r.byHand("one."+kind+".chmod", id, -1, -1, -1, 1, 1, -1, 1, 1, -1) }
-	for _, vm := range r.routerVMs(infra) {
-		share("vm", vm.ID)
-	}
-	share("vrouter", r.cloud.Routers()[0].ID)
+	r.shareRouter(infra)
 	for _, template := range r.cloud.Templates() {
 		if template.Name != sim.BaseTemplate {
-			share("template", template.ID)
+			r.share("template", template.ID)
 		}
 	}
 	r.switchUser(sim.OtherAuth)
 	r.await(infra, shared.InstallationChangedReason, "this object's annotation")
 	r.Expect(infra.Annotations).To(HaveKeyWithValue(shared.InstallationAnnotation, madeOn))
 
-	share("vmgroup", r.cloud.VMGroups()[0].ID)
-	r.Eventually(func() (string, error) {
-		err := r.refresh(infra)
-		return infra.Annotations[shared.InstallationAnnotation], err
-	}).ShouldNot(Equal(madeOn))
+	r.share("vmgroup", r.cloud.VMGroups()[0].ID)
+	r.awaitOtherInstallation(infra, madeOn)
+}
+
+func TestANewUserTakesOverARouterFromAUsersTemplate(t *testing.T) {
+	r := newRig(t)
+	r.byHand("one.template.allocate", `NAME=vr VROUTER=YES CPU=1 MEMORY=512 DISK=[IMAGE_ID=0]`)
+	infra := r.readyCluster("edge", flatNetwork+"router: {template: {name: vr}}")
+	madeOn := infra.Annotations[shared.InstallationAnnotation]
+	r.shareRouter(infra)
+	r.switchUser(sim.OtherAuth)
+	r.awaitOtherInstallation(infra, madeOn)
 }
