@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -60,7 +59,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return progress.Result(client.IgnoreNotFound(r.save(ctx, m, func() { controllerutil.RemoveFinalizer(m, infrav1.OmniMachineFinalizer) })))
 	}
 	setStatus(m, seen)
-	return progress.Result(seen.outcome, r.saveStatus(ctx, m, *stored))
+	return progress.Result(seen.outcome, progress.SaveLocked(ctx, r.client, m, &m.Status, stored))
 }
 
 func (r *machineReconciler) ownersOf(ctx context.Context, m *infrav1.OmniMachine) (above owners, err error) {
@@ -148,13 +147,4 @@ func (r *machineReconciler) claim(ctx context.Context, m *infrav1.OmniMachine, a
 // save writes a change to metadata or spec. It fails on a stale object, so nothing is decided twice.
 func (r *machineReconciler) save(ctx context.Context, m *infrav1.OmniMachine, change func()) error {
 	return apiobject.Edit(ctx, r.client, m, change, apiobject.LockedTo)
-}
-
-func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OmniMachine, stored infrav1.OmniMachineStatus) error {
-	if equality.Semantic.DeepEqual(stored, m.Status) {
-		return nil
-	}
-	was := m.DeepCopy()
-	was.Status = stored
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, apiobject.LockedTo(was)))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -66,7 +65,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return progress.Result(client.IgnoreNotFound(r.save(ctx, m, func() { controllerutil.RemoveFinalizer(m, infrav1.OpenCHAMIMachineFinalizer) })))
 	}
 	setMachineStatus(m, owners, found)
-	return progress.Result(found.outcome, found.recheck, r.saveStatus(ctx, m, stored))
+	return progress.Result(found.outcome, found.recheck, progress.SaveLocked(ctx, r.client, m, &m.Status, stored))
 }
 
 // takeOwnership sets the finalizer and the owner ID, which must both precede the first remote effect.
@@ -84,13 +83,4 @@ func (r *machineReconciler) save(ctx context.Context, m *infrav1.OpenCHAMIMachin
 
 func (r *machineReconciler) advance(ctx context.Context, m *infrav1.OpenCHAMIMachine, stage infrav1.OpenCHAMIStage) error {
 	return r.save(ctx, m, func() { m.Spec.Allocation.Stage = stage })
-}
-
-func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenCHAMIMachine, stored *infrav1.OpenCHAMIMachineStatus) error {
-	if equality.Semantic.DeepEqual(stored, &m.Status) {
-		return nil
-	}
-	before := m.DeepCopy()
-	before.Status = *stored
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, apiobject.LockedTo(before)))
 }

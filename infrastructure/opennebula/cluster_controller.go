@@ -3,7 +3,6 @@ package opennebula
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
@@ -82,7 +81,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return progress.Result(p.dropFinalizer(ctx))
 	}
 	reportReady(infra, clusterv1.ReadyReason, outcome)
-	return progress.Result(outcome, p.saveStatus(ctx, stored))
+	return progress.Result(outcome, progress.SaveLocked(ctx, r.client, infra, &infra.Status, stored))
 }
 
 func (p *clusterPass) mark() string { return ownership.Mark(p.infra, p.infra.Spec.OwnerID) }
@@ -112,13 +111,4 @@ func (p *clusterPass) patch(ctx context.Context, change func(), from func(client
 	err := apiobject.Edit(ctx, p.client, p.infra, change, from)
 	p.infra.Status = *status
 	return err
-}
-
-func (p *clusterPass) saveStatus(ctx context.Context, stored *infrav1.OpenNebulaClusterStatus) error {
-	if equality.Semantic.DeepEqual(stored, &p.infra.Status) {
-		return nil
-	}
-	before := p.infra.DeepCopy()
-	before.Status = *stored
-	return client.IgnoreNotFound(p.client.Status().Patch(ctx, p.infra, apiobject.LockedTo(before)))
 }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -85,12 +84,7 @@ func (r *imageImporter) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 		outcome = r.provide(ctx, img)
 	}
 	reportReady(img, infrav1.ImageReadyReason, outcome)
-	if equality.Semantic.DeepEqual(stored, &img.Status) {
-		return progress.Result(outcome, retirement, undecided)
-	}
-	before := img.DeepCopy()
-	before.Status = *stored
-	return progress.Result(outcome, retirement, undecided, client.IgnoreNotFound(r.client.Status().Patch(ctx, img, apiobject.LockedTo(before))))
+	return progress.Result(outcome, retirement, undecided, progress.SaveLocked(ctx, r.client, img, &img.Status, stored))
 }
 
 // clustersOf returns the owners that exist. Only the API server is believed about one that does not.

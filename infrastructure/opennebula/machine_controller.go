@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
@@ -90,7 +89,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	}
 	setMachineStatus(m, owners.machine, found)
 	ownership.ReportNotPaused(m)
-	return progress.Result(found.outcome, found.cleanup, r.keepClaims(ctx, m), r.saveStatus(ctx, m, stored))
+	return progress.Result(found.outcome, found.cleanup, r.keepClaims(ctx, m), progress.SaveLocked(ctx, r.client, m, &m.Status, stored))
 }
 
 func (r *machineReconciler) ownersOf(ctx context.Context, m *infrav1.OpenNebulaMachine) (owners, error) {
@@ -133,15 +132,6 @@ func (r *machineReconciler) save(ctx context.Context, m *infrav1.OpenNebulaMachi
 // record writes the outcome of a call, which holds however the object has changed meanwhile.
 func (r *machineReconciler) record(ctx context.Context, m *infrav1.OpenNebulaMachine, change func()) error {
 	return apiobject.Edit(ctx, r.client, m, change, client.MergeFrom)
-}
-
-func (r *machineReconciler) saveStatus(ctx context.Context, m *infrav1.OpenNebulaMachine, stored *infrav1.OpenNebulaMachineStatus) error {
-	if equality.Semantic.DeepEqual(stored, &m.Status) {
-		return nil
-	}
-	before := m.DeepCopy()
-	before.Status = *stored
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, m, apiobject.LockedTo(before)))
 }
 
 // isCloned reports whether a controller made the machine from a template, and so vouches for its cluster's label.

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 // cacheLag spaces the attempts of a write that waits for the cache to catch up.
@@ -49,6 +52,19 @@ func Save(ctx context.Context, c client.Client, before, after Object) error {
 		restErr = send(rest, version, func(p client.Patch) error { return c.Patch(ctx, copyOf(after), p) })
 	}
 	return errors.Join(client.IgnoreNotFound(statusErr), client.IgnoreNotFound(restErr))
+}
+
+// SaveLocked stores a status alone, if it has changed, and unlike Save fails on a stale object. status points into
+// obj, and stored is a copy of it as the pass found it. An object that is gone is no failure.
+func SaveLocked[S any](ctx context.Context, c client.StatusClient, obj Object, status, stored *S) error {
+	if equality.Semantic.DeepEqual(stored, status) {
+		return nil
+	}
+	wanted := *status
+	*status = *stored
+	before := copyOf(obj)
+	*status = wanted
+	return client.IgnoreNotFound(c.Status().Patch(ctx, obj, apiobject.LockedTo(before)))
 }
 
 // fields is one level of a merge patch.

@@ -83,3 +83,22 @@ func TestAnObjectThatIsGoneIsNoFailure(t *testing.T) {
 	before := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace(t), Name: "gone", ResourceVersion: "1"}}
 	NewWithT(t).Expect(progress.Save(t.Context(), env.Client, before, provisioned(before))).To(Succeed())
 }
+
+func TestALockedSaveWritesOnlyANewStatusOfACurrentObject(t *testing.T) {
+	g, current := NewWithT(t), stored(t)
+	stale := current.DeepCopy()
+	setPhase := func(cluster *clusterv1.Cluster, phase string) error {
+		found := cluster.Status.DeepCopy()
+		cluster.Status.Phase = phase
+		return progress.SaveLocked(t.Context(), env.Client, cluster, &cluster.Status, found)
+	}
+
+	g.Expect(setPhase(current, "Provisioned")).To(Succeed())
+	g.Expect(setPhase(stale, stale.Status.Phase)).To(Succeed(), "without a change there is no write to refuse")
+	g.Expect(setPhase(stale, "Pending")).To(MatchError(apierrors.IsConflict, "IsConflict"))
+	g.Expect(env.Client.Get(t.Context(), client.ObjectKeyFromObject(stale), stale)).To(Succeed())
+	g.Expect(stale.Status.Phase).To(Equal("Provisioned"))
+
+	stale.Name = "gone"
+	g.Expect(setPhase(stale, "Pending")).To(Succeed())
+}
