@@ -48,6 +48,13 @@ groups:
         annotations:
           summary: "An object of the kind {{ $labels.kind }} has not been ready for half an hour."
 
+      - alert: OmnebulaDeletionStuck
+        expr: max by (kind) (omnebula_deleting_longest_seconds) > 1800
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An object of the kind {{ $labels.kind }} has been in deletion for half an hour."
+
       - alert: OmnebulaProvisioningSlow
         expr: histogram_quantile(0.5, sum by (kind, le) (rate(omnebula_time_to_ready_seconds_bucket[6h]))) > 900
         labels: {severity: info}

@@ -93,6 +93,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: omnebula_deleting_longest_seconds{kind="OpenNebulaMachine"}
+        values: 0+60x40
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: OmnebulaDeletionStuck
+      - eval_time: 40m
+        alertname: OmnebulaDeletionStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: OpenNebulaMachine}
+            exp_annotations: {summary: An object of the kind OpenNebulaMachine has been in deletion for half an hour.}
+
+  - interval: 1m
+    input_series:
       - series: omnebula_time_to_ready_seconds_bucket{kind="Machine",le="900"}
         values: 0x10
       - series: omnebula_time_to_ready_seconds_bucket{kind="Machine",le="1200"}

@@ -97,27 +97,36 @@ func (r Readiness[T]) handler(t *tracker, watches func(metav1.Object) bool) tool
 type sighting struct {
 	// idle means that this manager does not work towards the object's readiness.
 	idle, ready bool
-	// changed is when ready took its value.
+	// deleting means that it works towards the object's removal.
+	deleting bool
+	// changed is when ready took its value or the deletion began, or else when a later pause ended.
 	created, changed time.Time
 }
 
 func (r Readiness[T]) sight(obj T, watches func(metav1.Object) bool) sighting {
 	s := sighting{created: obj.GetCreationTimestamp().Time, changed: obj.GetCreationTimestamp().Time}
-	s.idle = !watches(obj) || !obj.GetDeletionTimestamp().IsZero() || r.Ignore != nil && r.Ignore(obj) ||
-		meta.IsStatusConditionTrue(obj.GetConditions(), clusterv1.PausedCondition)
+	s.idle = !watches(obj) || r.Ignore != nil && r.Ignore(obj) || meta.IsStatusConditionTrue(obj.GetConditions(), clusterv1.PausedCondition)
 	if condition := meta.FindStatusCondition(obj.GetConditions(), cmp.Or(r.Condition, clusterv1.ReadyCondition)); condition != nil {
 		s.ready, s.changed = condition.Status == metav1.ConditionTrue, condition.LastTransitionTime.Time
+	}
+	if deleted := obj.GetDeletionTimestamp(); !deleted.IsZero() {
+		s.idle, s.deleting, s.changed = true, !s.idle, deleted.Time
+	}
+	if pause := meta.FindStatusCondition(obj.GetConditions(), clusterv1.PausedCondition); pause != nil && pause.LastTransitionTime.After(s.changed) {
+		s.changed = pause.LastTransitionTime.Time
 	}
 	return s
 }
 
-// tracker holds the objects of one kind that are not ready.
+// tracker holds the objects of one kind that are not ready, or are being deleted.
 type tracker struct {
 	kind        string
 	timeToReady prometheus.Observer
 
 	mu      sync.Mutex
 	unready map[types.UID]wait
+	// deleting holds since when each deletion could have gone on.
+	deleting map[types.UID]time.Time
 }
 
 type wait struct {
@@ -127,13 +136,18 @@ type wait struct {
 }
 
 func newTracker(kind string) *tracker {
-	return &tracker{kind: kind, timeToReady: timeToReady.WithLabelValues(kind), unready: map[types.UID]wait{}}
+	return &tracker{kind: kind, timeToReady: timeToReady.WithLabelValues(kind), unready: map[types.UID]wait{}, deleting: map[types.UID]time.Time{}}
 }
 
 // see times an object only if it was new when first seen. Nothing that a restart has forgotten can then be counted twice.
 func (t *tracker) see(uid types.UID, s sighting, isNew bool, now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if s.deleting {
+		t.deleting[uid] = s.changed
+	} else {
+		delete(t.deleting, uid)
+	}
 	w, known := t.unready[uid]
 	if !s.idle && !s.ready {
 		if !known {

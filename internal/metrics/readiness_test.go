@@ -66,6 +66,7 @@ func TestOnlyAnObjectFollowedFromItsStartIsTimed(t *testing.T) {
 
 			handler.OnDelete(toolscache.DeletedFinalStateUnknown{Obj: m})
 			g.Expect(metricstest.Series(t, "omnebula_unready", kind)).To(And(HaveLen(2), HaveEach(0.0)))
+			g.Expect(metricstest.Series(t, "omnebula_deleting", kind)).To(And(HaveLen(1), HaveEach(0.0)))
 		})
 	}
 }
@@ -76,4 +77,35 @@ func TestAWaitCountsFromItsConditionAndSoOutlastsARestart(t *testing.T) {
 	tracked.see("old", sighting{created: now.Add(-time.Hour), changed: now.Add(-time.Minute)}, false, now)
 	tracked.see("new", sighting{created: now, changed: now}, true, now)
 	NewWithT(t).Expect(trackers.backlogs(now)).To(HaveKeyWithValue("Waiting", backlog{objects: 2, longest: time.Minute}))
+}
+
+func TestAWaitLeavesOutAPauseAndADeletionIsCountedApart(t *testing.T) {
+	now := time.Now()
+	ago := func(minutes time.Duration) metav1.Time { return metav1.NewTime(now.Add(-minutes * time.Minute)) }
+	pause := func(status metav1.ConditionStatus, since metav1.Time) []metav1.Condition {
+		return []metav1.Condition{{Type: clusterv1.PausedCondition, Status: status, LastTransitionTime: since}}
+	}
+	for why, tc := range map[string]struct {
+		deleted    *metav1.Time
+		conditions []metav1.Condition
+		foreign    bool
+		want       backlog
+	}{
+		"never paused":               {want: backlog{objects: 1, longest: time.Hour}},
+		"resumed":                    {conditions: pause(metav1.ConditionFalse, ago(2)), want: backlog{objects: 1, longest: 2 * time.Minute}},
+		"deleted after a pause":      {deleted: new(ago(10)), conditions: pause(metav1.ConditionFalse, ago(20)), want: backlog{longestDeletion: 10 * time.Minute}},
+		"deleted in a pause":         {deleted: new(ago(10)), conditions: pause(metav1.ConditionFalse, ago(2)), want: backlog{longestDeletion: 2 * time.Minute}},
+		"deleted and still paused":   {deleted: new(ago(10)), conditions: pause(metav1.ConditionTrue, ago(20))},
+		"deleted in another's shard": {deleted: new(ago(10)), foreign: true},
+	} {
+		t.Run(why, func(t *testing.T) {
+			tracked := newTracker(why)
+			t.Cleanup(trackers.add(tracked))
+			t.Cleanup(func() { timeToReady.DeleteLabelValues(why) })
+			m := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{UID: "uid", CreationTimestamp: ago(60), DeletionTimestamp: tc.deleted}}
+			m.SetConditions(tc.conditions)
+			Readiness[*clusterv1.Machine]{}.handler(tracked, func(metav1.Object) bool { return !tc.foreign }).OnUpdate(m, m)
+			NewWithT(t).Expect(trackers.backlogs(now)).To(HaveKeyWithValue(why, tc.want))
+		})
+	}
 }
