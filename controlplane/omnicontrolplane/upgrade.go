@@ -2,6 +2,7 @@ package omnicontrolplane
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,6 +78,9 @@ func (r *reconciler) prepareVersions(ctx context.Context, p *pass, session *omni
 
 func (r *reconciler) preCheck(ctx context.Context, p *pass, session *omni.Session, version string) error {
 	err := r.memoryOf(p.controlPlane).preCheck.get(version, p, func() error { return session.PreCheck(ctx, p.owner.Cluster, version) })
+	if errors.Is(err, omni.ErrBusy) {
+		return progress.Waitf(controlplanev1.UpgradingReason, "%s", omni.Words(err)).RetryAfter(staleRetry)
+	}
 	if err != nil {
 		return progress.Waitf(controlplanev1.PreChecksFailedReason,
 			"Omni's pre-checks for Kubernetes %s fail, and are repeated every minute: %s", version, p.sources.safeToQuote(err.Error(), withheldError)).RetryAfter(upgradeRetry)
@@ -127,7 +131,7 @@ type answer struct {
 // get asks only if the answer is old, was to another question, or is a failure from before an edit of the spec.
 func (a *answer) get(question string, p *pass, ask func() error) error {
 	now, generation := p.members.Now, p.controlPlane.Generation
-	if a.question != question || now.Sub(a.at) >= upgradeRetry || (a.err != nil && a.generation != generation) {
+	if a.question != question || errors.Is(a.err, omni.ErrBusy) || now.Sub(a.at) >= upgradeRetry || (a.err != nil && a.generation != generation) {
 		*a = answer{question: question, generation: generation, at: now, err: ask()}
 	}
 	return a.err

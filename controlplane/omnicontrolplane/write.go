@@ -81,7 +81,7 @@ func (r *reconciler) writeOne(ctx context.Context, p *pass, session *omni.Sessio
 	case omni.IsRefusal(err):
 		refusals[change.String()] = refusal{words: wordsOnWrite(p.sources, change, err), at: r.clock.Now()}
 		return refused(change, refusals[change.String()])
-	case omni.IsStale(err) || errors.Is(err, errNoLongerOurs):
+	case omni.IsStale(err) || errors.Is(err, omni.ErrBusy) || errors.Is(err, errNoLongerOurs):
 		return syncing()
 	default:
 		return fmt.Errorf("could not %s in Omni: %s", change, wordsOnWrite(p.sources, change, err))

@@ -43,7 +43,7 @@ func (s *Session) Verify(ctx context.Context, cluster string, kinds []resource.K
 		}
 		live, err := s.list(ctx, kind, cluster)
 		if err != nil {
-			if !errors.Is(err, errBusy) {
+			if !errors.Is(err, ErrBusy) {
 				s.restart(err)
 			}
 			return fmt.Errorf("listing %s: %w", kind.Type(), err)

@@ -25,7 +25,8 @@ const (
 	concurrentCalls = 6
 )
 
-var errBusy = status.Error(codes.ResourceExhausted, "waiting for other calls to Omni to end")
+// ErrBusy says that a call was not made.
+var ErrBusy = status.Error(codes.ResourceExhausted, "waiting for other calls to Omni to end")
 
 // Session is a client of Omni with a cache that watches keep current. It implements Reader. The cache
 // is replaced only by a complete one, so a broken watch makes it old and never empty.
@@ -177,7 +178,7 @@ func (s *Session) restart(cause error) {
 func (s *Session) guarded(ctx context.Context, call func() error) error {
 	leave, entered := s.slots.Enter(ctx)
 	if !entered {
-		return errBusy
+		return ErrBusy
 	}
 	defer leave()
 	err := call()

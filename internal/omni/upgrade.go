@@ -10,10 +10,11 @@ import (
 
 // PreCheck has Omni look for what a Kubernetes version would break in a cluster, such as removed APIs in use.
 func (s *Session) PreCheck(ctx context.Context, cluster, version string) error {
-	if err := s.Management.WithCluster(cluster).KubernetesUpgradePreChecks(ctx, strings.TrimPrefix(version, "v")); err != nil {
-		return errors.New(Words(err))
+	err := s.Management.WithCluster(cluster).KubernetesUpgradePreChecks(ctx, strings.TrimPrefix(version, "v"))
+	if err == nil || errors.Is(err, ErrBusy) {
+		return err
 	}
-	return nil
+	return errors.New(Words(err))
 }
 
 // SyncBootstrapManifests brings kube-proxy, CoreDNS and Talos's other manifests to a cluster's versions.
