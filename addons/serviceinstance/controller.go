@@ -88,7 +88,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		accepted, available := r.serve(ctx, p)
 		outcomes = r.report(p, accepted, available)
 	}
-	return progress.Result(append(outcomes, labelled, r.saveStatus(ctx, instance, before))...)
+	return progress.Result(append(outcomes, labelled, progress.SaveLocked(ctx, r.client, instance, &instance.Status, before))...)
 }
 
 // fetch reads an instance that is being deleted from the API server: its policy may be younger than the cache.

@@ -2,19 +2,15 @@ package serviceinstance
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
-	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/progress"
 	"github.com/omnebula/omnebula/internal/serviceplan"
 )
@@ -86,13 +82,4 @@ func showOutputs(status *addonsv1.ServiceInstanceStatus, service *serviceplan.Se
 		})
 	}
 	slices.SortStableFunc(status.Outputs, func(a, b addonsv1.InstanceOutput) int { return cmp.Compare(a.Service, b.Service) })
-}
-
-func (r *reconciler) saveStatus(ctx context.Context, instance *addonsv1.ServiceInstance, old *addonsv1.ServiceInstanceStatus) error {
-	if equality.Semantic.DeepEqual(old, &instance.Status) {
-		return nil
-	}
-	before := instance.DeepCopy()
-	before.Status = *old
-	return client.IgnoreNotFound(r.client.Status().Patch(ctx, instance, apiobject.LockedTo(before)))
 }
