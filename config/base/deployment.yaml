@@ -40,6 +40,9 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            # The heap is mostly caches, so a little more collecting saves a fifth of it.
+            - name: GOGC
+              value: "60"
           ports:
             - name: healthz
               containerPort: 9440

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -36,7 +37,7 @@ func (r *imageImporter) usersIn(ctx context.Context, namespace string) (*imageUs
 	return users, nil
 }
 
-// sourcesOf returns what a cluster's machines and router name, and what its next machines may. A template that
+// sourcesOf returns what a cluster's machines and router name, and what its next machines may, each once. A template that
 // belongs to no cluster may be any cluster's.
 func (u *imageUsers) sourcesOf(cluster *clusterv1.Cluster) []*infrav1.OpenNebulaImageSource {
 	var sources []*infrav1.OpenNebulaImageSource
@@ -56,7 +57,14 @@ func (u *imageUsers) sourcesOf(cluster *clusterv1.Cluster) []*infrav1.OpenNebula
 			sources = append(sources, m.Spec.Image)
 		}
 	}
-	return slices.DeleteFunc(sources, func(source *infrav1.OpenNebulaImageSource) bool { return source == nil || !source.Imported() })
+	var distinct []*infrav1.OpenNebulaImageSource
+	for _, source := range sources {
+		same := func(other *infrav1.OpenNebulaImageSource) bool { return reflect.DeepEqual(source, other) }
+		if source != nil && source.Imported() && !slices.ContainsFunc(distinct, same) {
+			distinct = append(distinct, source)
+		}
+	}
+	return distinct
 }
 
 // used reports whether an owner names the image. An object that no Cluster owns was made by hand, and always is.

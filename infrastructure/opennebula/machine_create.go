@@ -20,9 +20,15 @@ import (
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
+// ownerTurn is how long a clone takes it for granted that its Machine comes. Each change of Ready costs two writes,
+// as core repeats it on the Machine.
+const ownerTurn = 30 * time.Second
+
 // prepare gives the machine its connection, and returns a wait until a VM may be created for it.
 func (r *machineReconciler) prepare(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners) error {
-	switch {
+	switch remaining := ownerTurn - time.Since(r.memories.of(m).touchedAt); {
+	case owners.machine == nil && owners.cluster != nil && isCloned(m) && remaining > 0:
+		return awaitBootstrapData().RetryAfter(remaining)
 	case owners.machine == nil || owners.cluster == nil:
 		return progress.Waitf(infrav1.WaitingForOwnerReason, "waiting for a Machine of an existing Cluster to name this object in spec.infrastructureRef")
 	case apiobject.IsDeleting(owners.machine) || apiobject.IsDeleting(owners.cluster):
@@ -35,7 +41,7 @@ func (r *machineReconciler) prepare(ctx context.Context, m *infrav1.OpenNebulaMa
 	}
 	switch {
 	case owners.machine.Spec.Bootstrap.DataSecretName == nil:
-		return progress.Waitf(clusterv1.WaitingForBootstrapDataReason, "waiting for the bootstrap data of Machine %s", owners.machine.Name)
+		return awaitBootstrapData()
 	case m.Status.Identity == nil:
 		// A guest must never join under an identity that nobody has been told of.
 		return r.interim()
@@ -145,7 +151,7 @@ func (r *machineReconciler) createOnce(ctx context.Context, m *infrav1.OpenNebul
 	if err := r.record(ctx, m, func() { setVM(m, id, v.inventory) }); err != nil {
 		return err
 	}
-	return progress.Waitf(infrav1.VMStartingReason, "VM %d was created", id)
+	return r.interim() // The list that was just asked for tells the VM's state.
 }
 
 func (r *machineReconciler) bootstrapData(ctx context.Context, machine *clusterv1.Machine) ([]byte, error) {

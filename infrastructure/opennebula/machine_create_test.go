@@ -252,5 +252,6 @@ func TestCallBudget(t *testing.T) {
 		r.awaitRemoval(m)
 	}
 	r.Expect(r.unsharedCalls()).To(Equal(tap.Counts{"one.vm.action": 10, "one.vm.info": 10}))
+	r.Expect(r.cloud.tap.Counts()).NotTo(HaveKey(And(HaveSuffix("pool.info"), Not(Equal("one.vmpool.info")))), "no list but the poll")
 	r.expectEmptyCloud()
 }

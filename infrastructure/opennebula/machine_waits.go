@@ -99,6 +99,10 @@ func terminating(vm one.VM, repeatedly bool) *progress.Wait {
 	return progress.Waitf(infrav1.VMTerminatingReason, "%s; waiting until it is DONE", describe(vm))
 }
 
+func awaitBootstrapData() *progress.Wait {
+	return progress.Waitf(clusterv1.WaitingForBootstrapDataReason, "waiting for the Machine's bootstrap data")
+}
+
 func ownerDeleting() *progress.Wait {
 	return progress.Waitf(clusterv1.DeletingReason, "the Machine or its Cluster is being deleted, so no VM is created")
 }

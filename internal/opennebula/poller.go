@@ -8,9 +8,21 @@ import (
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
-// PollWithin shortens the pause before the next list to d, though not below BusyPoll. Whoever
+// pausePerVM keeps long lists, which are work for oned too, further apart than BusyPoll.
+const pausePerVM = 10 * time.Millisecond
+
+// PollWithin shortens the pause before the next list to d, as far as the list's length allows. Whoever
 // still waits after that list asks again, so polling slows down by itself when nothing is in flight.
-func (s *Session) PollWithin(d time.Duration) { s.poller.Hurry(d) }
+func (s *Session) PollWithin(d time.Duration) {
+	if last := s.poller.LastKnown(); last != nil {
+		d = max(d, s.timing.shortestPause(len(last.byID)))
+	}
+	s.poller.Hurry(d)
+}
+
+func (t Timing) shortestPause(vms int) time.Duration {
+	return max(t.BusyPoll, min(time.Duration(vms)*pausePerVM, t.IdlePoll/2))
+}
 
 func (s *Session) run(ctx context.Context) {
 	for s.poller.Sleep(ctx) {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	pausePerMachine = 3 * time.Millisecond
+	pausePerMachine = 5 * time.Millisecond
 	longestPause    = 5 * time.Second
 )
 
@@ -55,4 +55,10 @@ type pacedQueue struct {
 }
 
 // Add relies on the queue to keep the earliest time of a request that is added again.
-func (q pacedQueue) Add(request reconcile.Request) { q.AddAfter(request, q.pace.Remaining(request)) }
+func (q pacedQueue) Add(request reconcile.Request) {
+	if remaining := q.pace.Remaining(request); remaining > 0 {
+		q.AddAfter(request, remaining)
+	} else {
+		q.queue.Add(request) // AddAfter would count it as a retry.
+	}
+}

@@ -25,12 +25,12 @@ func TestPaceGathersTheEventsOfALargeCluster(t *testing.T) {
 			return time.Since(began)
 		}
 
-		pace.Begin(large, 1000)
+		pace.Begin(large, 500)
 		for _, request := range []reconcile.Request{large, large, other, large} {
 			queue.Add(request)
 		}
 		g.Expect(nextAfter(other)).To(BeZero())
-		g.Expect(nextAfter(large)).To(Equal(1000 * pausePerMachine))
+		g.Expect(nextAfter(large)).To(Equal(500 * pausePerMachine))
 		synctest.Wait()
 		g.Expect(queue.Len()).To(BeZero(), "one pass serves all events")
 

@@ -48,7 +48,7 @@ func (b *backEnds) start(ctx context.Context, servers []*localcluster.APIServer,
 		Omni:    b.omni,
 		Sources: []guest.Source{&whenChanged{Source: guest.OpenNebula(direct, opennebula.AdminUser, opennebula.AdminPassword), simulator: simulator}},
 		// Each poll lists all VMs. This keeps its share of a core the same at every size.
-		PollInterval: max(100*time.Millisecond, time.Duration(size.machines())*2*time.Millisecond),
+		PollInterval: max(100*time.Millisecond, time.Duration(size.machines())*4*time.Millisecond),
 		StepDelay:    time.Nanosecond, // Zero is the default.
 		Logger:       slog.Default(),
 	})

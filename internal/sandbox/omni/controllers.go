@@ -47,8 +47,15 @@ func (s *Server) runControllers(ctx context.Context) {
 			due = time.After(time.Until(next))
 		}
 		// Resting gathers a burst of changes into one pass and leaves the lock to the API most of the time.
-		sleep(ctx, min(max(10*time.Millisecond, 3*time.Since(started)), 500*time.Millisecond))
+		sleep(ctx, max(s.leastRest(), min(3*time.Since(started), 500*time.Millisecond)))
 	}
+}
+
+// leastRest grows as a pass does, so that a large cluster takes no greater share of a core.
+func (s *Server) leastRest() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Duration(max(10, len(s.machines))) * time.Millisecond
 }
 
 func (s *Server) reconcile(ctx context.Context) (next time.Time) {
