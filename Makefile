@@ -63,7 +63,7 @@ test-unit: build tools ## Run every test but test-faults, test-e2e and test-pods
 test-e2e: build tools ## Run the end-to-end suite; FOCUS=regexp picks specs, in one process.
 	go tool ginkgo run -v $(if $(CI),--no-color) --procs=$(if $(FOCUS),1,$(E2E_PROCS)) --timeout=$(E2E_TIMEOUT) --focus="$$FOCUS" ./test/e2e
 
-test-faults: build tools ## Hit every crash point, run every other fault test in full, and print the counts.
+test-faults: build tools ## Try every crash point, run every other fault test in full, and print the counts.
 	go test -count=1 -v -timeout 0 ./test/faults -faults.all
 
 # It needs Linux, containerd and root; AS_ROOT='sudo -E' runs only the test itself as root.

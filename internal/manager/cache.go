@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 )
 
-// clientOptions reads Secrets and ConfigMaps from the API server, so that a manager holds none that it does not use.
-func clientOptions() client.Options {
+// ClientOptions reads Secrets and ConfigMaps from the API server, so that a manager holds none that it does not use.
+func ClientOptions() client.Options {
 	return client.Options{Cache: &client.CacheOptions{
 		DisableFor:   []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}},
 		Unstructured: true,
@@ -22,16 +22,16 @@ func clientOptions() client.Options {
 }
 
 func cacheOptions(o *options) cache.Options {
-	opts := cache.Options{SyncPeriod: &o.syncPeriod, DefaultTransform: trimMetadata}
+	opts := cache.Options{SyncPeriod: &o.syncPeriod, DefaultTransform: TrimMetadata}
 	if o.namespace != "" {
 		opts.DefaultNamespaces = map[string]cache.Config{o.namespace: {}}
 	}
 	return opts
 }
 
-// trimMetadata drops the managed fields, which no controller reads and which an update without them keeps. Of Secrets
+// TrimMetadata drops the managed fields, which no controller reads and which an update without them keeps. Of Secrets
 // only the metadata is watched, but what kubectl last applied is a copy of the data, which must stay out of the cache.
-func trimMetadata(obj any) (any, error) {
+func TrimMetadata(obj any) (any, error) {
 	// Setting them where there are none would race with readers of an object that is transformed again.
 	if object, ok := obj.(metav1.Object); ok && object.GetManagedFields() != nil {
 		object.SetManagedFields(nil)

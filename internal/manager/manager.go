@@ -107,7 +107,7 @@ func managerOptions(o *options, scheme *runtime.Scheme) (ctrl.Options, error) {
 	return ctrl.Options{
 		Scheme: scheme,
 		Cache:  cacheOptions(o),
-		Client: clientOptions(),
+		Client: ClientOptions(),
 		Controller: config.Controller{
 			MaxConcurrentReconciles: o.concurrency,
 			GroupKindConcurrency:    o.concurrencyByKind(),

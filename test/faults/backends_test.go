@@ -38,7 +38,7 @@ type backEnd struct {
 }
 
 func TestOthersProceedWhileABackEndIsInTrouble(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	backEnds := []backEnd{{openNebula, openNebulaAPI}, {openNebula, omniAPI}, {registered, omniAPI}, {openCHAMI, openCHAMIAPI}}
 	if *all {
 		backEnds = append(backEnds, backEnd{registered, workloadAPI})

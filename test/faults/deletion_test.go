@@ -75,7 +75,7 @@ func sample[T any](random *rand.Rand, n int, cases []T) []T {
 }
 
 func TestDeletionOrders(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	var cases []deletion
 	random := dice(t)
 	for _, f := range []flavor{routed, registered, openCHAMI} {
@@ -101,7 +101,7 @@ func TestDeletionOrders(t *testing.T) {
 }
 
 func TestDeletionOrdersWithAddons(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	if !*all {
 		t.Skip("the sample deletes add-ons in TestRemovedTiesComeBack")
 	}
@@ -185,7 +185,7 @@ func (r *run) awaitEmpty() {
 
 // The garbage collector takes the owner references off all that the Cluster owns, the imported image included.
 func TestCascadeOrphanLeavesNothingThatWasNotDeclared(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	if !*all {
 		t.Skip("the sample has the image lose its owner in TestRemovedTiesComeBack")
 	}

@@ -1,19 +1,20 @@
 package faults_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cosi-project/runtime/pkg/resource"
 	"github.com/cosi-project/runtime/pkg/safe"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
-	corev1 "k8s.io/api/core/v1"
+	"github.com/siderolabs/talos/pkg/machinery/constants"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
 )
 
@@ -23,7 +24,7 @@ func (r *run) checkInvariants() {
 	clusters := slices.Clone(r.clusters)
 	r.mu.Unlock()
 	for _, c := range clusters {
-		for _, check := range []func() error{c.oneHostPerMachine, c.oneOwnerPerHost, c.foreignUnchanged, c.quorumSafe} {
+		for _, check := range []func() error{c.oneHostPerMachine, c.oneOwnerPerHost, c.foreignUnchanged, c.quorumSafe, c.membersUnharmed} {
 			if err := check(); err != nil {
 				r.violate("cluster %s: %v", c.name, err)
 			}
@@ -94,48 +95,40 @@ func (c *cluster) quorumSafe() error {
 	return nil
 }
 
-// credentialPatterns find, by the key of a Secret, the credentials in its value.
-var credentialPatterns = map[string][]*regexp.Regexp{
-	"auth":              {regexp.MustCompile(`:(\S{16,})`)},
-	"serviceAccountKey": {regexp.MustCompile(`(\S{16,})`)},
-	"password":          {regexp.MustCompile(`(\S{16,})`)},
-	"token":             {regexp.MustCompile(`(\S{16,})`)},
-	"kubeconfig":        {regexp.MustCompile(`token: (\S+)`)},
-	"value":             {regexp.MustCompile(`token: (\S+)`), regexp.MustCompile(`jointoken=([^\s&"]+)`)},
-}
-
-func (r *run) collectCredentials() {
-	secrets := &corev1.SecretList{}
-	if err := management.cache.List(context.Background(), secrets, client.InNamespace(r.namespace), client.UnsafeDisableDeepCopy); err != nil {
-		r.violate("listing Secrets: %v", err)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, secret := range secrets.Items {
-		if r.secretsRead.Has(secret.ResourceVersion) {
+// membersUnharmed fails if a node is about to lose its data while its Machine and its control plane are wanted.
+func (c *cluster) membersUnharmed() error {
+	for _, machine := range c.machines() {
+		if !machine.Status.NodeRef.IsDefined() || apiobject.IsDeleting(&machine) {
 			continue
 		}
-		r.secretsRead.Insert(secret.ResourceVersion)
-		for key, value := range secret.Data {
-			for _, pattern := range credentialPatterns[key] {
-				if match := pattern.FindSubmatch(value); match != nil {
-					r.credentials.Insert(string(match[1]), base64.StdEncoding.EncodeToString(match[1]))
-				}
-			}
-		}
-	}
-}
-
-// shownCredential looks through all that the providers have logged, or written to any kind but Secrets.
-func (r *run) shownCredential() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for place, text := range map[string][]byte{"a log": r.journal.Bytes(), "an event, a status or a spec": r.published.Bytes()} {
-		for credential := range r.credentials {
-			if at := bytes.Index(text, []byte(credential)); at >= 0 {
-				return fmt.Errorf("%s shows a credential, after %q", place, text[max(0, at-120):at])
-			}
+		// The cache may trail a deletion, so the server is asked, and after the back ends.
+		if harm := c.harmTo(&machine); harm != "" && isWanted(&machine) && isWanted(c.controlPlane()) {
+			return fmt.Errorf("the node of Machine %s %s", machine.Name, harm)
 		}
 	}
 	return nil
+}
+
+func (c *cluster) harmTo(machine *clusterv1.Machine) string {
+	if id := machine.Annotations[controlplanev1.MemberHook]; id != "" {
+		set := omnires.NewMachineSet("")
+		node, err := c.omni.State().Get(context.Background(), omnires.NewMachineSetNode(id, set).Metadata())
+		if err != nil || node.Metadata().Phase() != resource.PhaseRunning {
+			return "was taken out of its machine set, which wipes it"
+		}
+	}
+	xname := xnamePattern.FindString(machine.Spec.ProviderID)
+	if c.site == nil || xname == "" {
+		return ""
+	}
+	for _, entry := range c.site.Dump().BootEntries {
+		if strings.Contains(entry.Params, constants.KernelParamWipe) && xnamePattern.FindString(fmt.Sprint(entry.Name, entry.Hosts)) == xname {
+			return "is to boot into a wipe"
+		}
+	}
+	return ""
+}
+
+func isWanted(object client.Object) bool {
+	return management.Client.Get(context.Background(), client.ObjectKeyFromObject(object), object) == nil && !apiobject.IsDeleting(object)
 }

@@ -58,6 +58,13 @@ func runTests(m *testing.M) (err error) {
 	return nil
 }
 
+// besideOthers lets the tests of a sample run at once. In full, each of them keeps two cores busy.
+func besideOthers(t *testing.T) {
+	if !*all {
+		t.Parallel()
+	}
+}
+
 // shortenWaits fits the providers' pauses to back ends that answer at once.
 func shortenWaits() {
 	one, chami := &opennebula.DefaultTiming, &openchami.DefaultTiming

@@ -68,7 +68,7 @@ func (r *run) cutTies(field tie) []string {
 }
 
 func TestRemovedTiesComeBack(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	for f, test := range map[flavor]struct {
 		addons      bool
 		held, owned []string

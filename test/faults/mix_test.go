@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	. "github.com/onsi/gomega"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 
 // The seed fixes the operations and the outages. Which write meets a fault also depends on the order of the writes.
 func TestRandomMix(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	operations := 2
 	if *all {
 		operations = 6
@@ -34,6 +36,7 @@ func TestRandomMix(t *testing.T) {
 				c.randomOperation(random)
 			}
 			c.underFaults(random, "delete", c.remove)
+			r.Expect(r.faultCount()).To(BeNumerically(">", 0))
 			count("operations in random mixes", operations+2)
 			count("faults in random mixes", r.faultCount())
 		})

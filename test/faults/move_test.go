@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +14,14 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 )
 
-// pause returns once the providers have said that they are paused. From then on, a write to a back end is a violation.
+// contractKinds must report a pause, by Cluster API's contracts.
+var contractKinds = regexp.MustCompile(`(Cluster|Machine|Config|ControlPlane)$`)
+
+func followsCluster(object *unstructured.Unstructured) bool {
+	return object.GetLabels()[clusterv1.ClusterNameLabel] != "" && !strings.HasSuffix(object.GetKind(), "Image")
+}
+
+// pause returns once the providers have said that they are paused. From then on, a write is a violation.
 func (c *cluster) pause() {
 	c.run.t.Helper()
 	c.run.patch(c.cluster(), "spec: {paused: true}")
@@ -21,8 +29,7 @@ func (c *cluster) pause() {
 		for _, object := range c.ownObjects() {
 			_, blocks := object.GetAnnotations()[clusterctlv1.BlockMoveAnnotation]
 			paused, _ := conditions.UnstructuredGet(&object, clusterv1.PausedCondition)
-			ofCluster := object.GetLabels()[clusterv1.ClusterNameLabel] != "" && !strings.HasSuffix(object.GetKind(), "Image")
-			if blocks || (paused != nil && paused.Status != "True" && ofCluster) {
+			if blocks || (paused == nil && contractKinds.MatchString(object.GetKind())) || (paused != nil && paused.Status != "True" && followsCluster(&object)) {
 				return fmt.Errorf("%s is not paused", nameOf(&object))
 			}
 		}
@@ -37,11 +44,17 @@ func (c *cluster) resume() {
 	c.run.patch(c.cluster(), "spec: {paused: null}")
 }
 
-// whilePaused makes a change on which the providers must not act until the pause ends.
+// whilePaused makes a change on which the providers must not act until the pause ends. So that each of their
+// controllers is tempted, their objects also lose their finalizers.
 func (c *cluster) whilePaused(change func()) {
 	c.run.t.Helper()
 	c.pause()
 	change()
+	for _, object := range c.ownObjects() {
+		if contractKinds.MatchString(object.GetKind()) && finalizers.concernsUs(&object) {
+			c.run.patch(&object, "metadata: {finalizers: null}")
+		}
+	}
 	sleep(c.run.ctx, 2*time.Second) // Only time can show that nothing happens.
 	c.resume()
 	c.awaitSettled()

@@ -30,6 +30,7 @@ func (c *cluster) create() {
 	c.run.t.Helper()
 	c.apply()
 	c.awaitSettled()
+	c.run.expectCredentialsKnown()
 }
 
 func (c *cluster) scale(controlPlanes, workers int) {

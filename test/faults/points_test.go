@@ -20,8 +20,12 @@ var (
 	width      = flag.Int("faults.width", 1, "How many runs of a round share the points of one kind of fault.")
 )
 
-// sampleOneIn is the share of the points that a sample hits.
-const sampleOneIn = 20
+const (
+	// sampleOneIn is the share of the points that a sample hits.
+	sampleOneIn = 20
+	// mostMissedPercent allows for the writes that timing merges with others.
+	mostMissedPercent = 20
+)
 
 type operation struct {
 	name string
@@ -44,15 +48,18 @@ var clusterLife = []operation{
 	{"delete", (*cluster).remove},
 }
 
+// shrink is in one scenario only, so that the others delete a cluster of three members.
+var shrink = operation{"shrink", func(c *cluster) { c.scale(1, 1) }}
+
 var scenarios = []scenario{
 	{name: "opennebula", flavor: routed, life: clusterLife},
-	{name: "registered", flavor: registered, life: clusterLife},
+	{name: "registered", flavor: registered, life: slices.Insert(slices.Clone(clusterLife), len(clusterLife)-1, shrink)},
 	{name: "openchami", flavor: openCHAMI, life: clusterLife},
 	{name: "addons", flavor: registered, life: addonLife, options: runOptions{Addons: true}},
 }
 
 func TestCrashPoints(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	only, err := regexp.Compile(*onlyPoints)
 	if err != nil {
 		t.Fatalf("-faults.point: %v", err)
@@ -192,7 +199,13 @@ func (e *experiment) report() {
 	for _, p := range missed {
 		e.t.Log("never reached again:", p)
 	}
-	if l.hit.Len() == 0 && !e.t.Failed() && *onlyPoints == "" {
+	if e.t.Failed() || *onlyPoints != "" {
+		return
+	}
+	if l.hit.Len() == 0 {
 		e.t.Error("no point was hit")
+	}
+	if *all && *pack == 0 && 100*len(missed) > mostMissedPercent*l.recorded.Len() {
+		e.t.Errorf("%d of %d points were never reached again", len(missed), l.recorded.Len())
 	}
 }

@@ -2,20 +2,20 @@ package faults_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr/funcr"
 	"google.golang.org/grpc/metadata"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -23,6 +23,7 @@ import (
 	"github.com/omnebula/omnebula/bootstrap"
 	"github.com/omnebula/omnebula/controlplane"
 	"github.com/omnebula/omnebula/infrastructure"
+	"github.com/omnebula/omnebula/internal/manager"
 	"github.com/omnebula/omnebula/internal/provider"
 )
 
@@ -45,7 +46,7 @@ var providerPrograms = map[providerName]struct {
 	addonProvider:          {addons.AddToScheme, addons.Setup},
 }
 
-// callerKey is the gRPC metadata by which Omni's tap tells the providers apart, who share one key.
+// callerKey is the gRPC metadata by which Omni's tap tells the processes apart, who share one key.
 const callerKey = "faults-caller"
 
 // deployment keeps one provider of a run going: when its process ends, it starts another.
@@ -62,14 +63,20 @@ type deployment struct {
 // process is one life of a provider's manager. Once its context has ended, no tap lets it through.
 type process struct {
 	name providerName
+	id   string
 	ctx  context.Context
 	end  context.CancelFunc
 	// ended is closed when the manager has returned.
 	ended chan struct{}
+	// started is set when its caches have filled.
+	started atomic.Bool
 	staleness
 }
 
 func (p *process) dead() bool { return p.ctx.Err() != nil }
+
+// deaf spares the first lists: a manager that is stopped before it has them never returns.
+func (p *process) deaf() bool { return p.dead() && p.started.Load() }
 
 func (r *run) deploy(name providerName, shard string) *deployment {
 	d := &deployment{run: r, name: name, shard: shard}
@@ -86,8 +93,9 @@ func (r *run) deploy(name providerName, shard string) *deployment {
 }
 
 func (d *deployment) renew() *process {
-	p := &process{name: d.name, ended: make(chan struct{})}
+	p := &process{name: d.name, id: rand.Text(), ended: make(chan struct{})}
 	p.ctx, p.end = context.WithCancel(d.run.ctx)
+	d.run.processes.Store(p.id, p)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.current = p
@@ -111,7 +119,7 @@ func (d *deployment) manage(p *process) error {
 	}
 	logger := funcr.New(func(prefix, args string) { d.run.log("%s %s %s", d.name, prefix, args) }, funcr.Options{Verbosity: 4})
 	tagged := func(ctx context.Context) context.Context {
-		return metadata.AppendToOutgoingContext(ctrl.LoggerInto(ctx, logger), callerKey, string(d.name))
+		return metadata.AppendToOutgoingContext(ctrl.LoggerInto(ctx, logger), callerKey, p.id)
 	}
 	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme:         management.scheme,
@@ -119,8 +127,8 @@ func (d *deployment) manage(p *process) error {
 		BaseContext:    func() context.Context { return tagged(context.Background()) },
 		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return management.Client.RESTMapper(), nil },
 		Metrics:        metricsserver.Options{BindAddress: "0"},
-		Cache:          cache.Options{DefaultNamespaces: map[string]cache.Config{d.run.namespace: {}}, NewInformer: p.newInformer},
-		Client:         client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}, Unstructured: true}},
+		Cache:          cache.Options{DefaultNamespaces: map[string]cache.Config{d.run.namespace: {}}, NewInformer: p.newInformer, DefaultTransform: manager.TrimMetadata},
+		Client:         manager.ClientOptions(),
 		Controller: config.Controller{
 			MaxConcurrentReconciles: d.run.options.Concurrency, UsePriorityQueue: new(false), SkipNameValidation: new(true),
 		},
@@ -133,5 +141,16 @@ func (d *deployment) manage(p *process) error {
 	if err := providerPrograms[d.name].setup(tagged(p.ctx), mgr, provider.Options{WatchFilter: d.shard}); err != nil {
 		return err
 	}
-	return mgr.Start(p.ctx)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go func() {
+		defer stop()
+		select {
+		case <-mgr.Elected():
+			p.started.Store(true)
+			<-p.ctx.Done()
+		case <-ctx.Done():
+		}
+	}()
+	return mgr.Start(ctx)
 }

@@ -46,12 +46,14 @@ type runOptions struct {
 // run is a namespace with managers of its own. A broken invariant ends its context and fails its test.
 type run struct {
 	*WithT
-	t          *testing.T
-	ctx        context.Context
-	end        context.CancelCauseFunc
-	options    runOptions
-	namespace  string
-	providers  map[providerName]*deployment
+	t         *testing.T
+	ctx       context.Context
+	end       context.CancelCauseFunc
+	options   runOptions
+	namespace string
+	providers map[providerName]*deployment
+	// processes holds every process so far, by its ID.
+	processes  sync.Map
 	background sync.WaitGroup
 
 	mu                   sync.Mutex
@@ -63,8 +65,8 @@ type run struct {
 	paused bool
 	// journal holds the managers' logs, writes and faults. published holds what they wrote to other kinds than Secrets.
 	journal, published bytes.Buffer
-	// credentials are all that the Secrets have held, whose versions are in secretsRead.
-	credentials, secretsRead sets.Set[string]
+	// credentials are all that the Secrets have held, whose versions are in secretsRead. patternsMet have found them.
+	credentials, secretsRead, patternsMet sets.Set[string]
 }
 
 var errRunOver = errors.New("the run is over")
@@ -74,7 +76,7 @@ func newRun(t *testing.T, options runOptions) *run {
 	options.Concurrency = cmp.Or(options.Concurrency, 10)
 	r := &run{
 		WithT: NewWithT(t), t: t, options: options, namespace: fmt.Sprintf("run%04d", runsStarted.Add(1)),
-		providers: map[providerName]*deployment{}, credentials: sets.New[string](), secretsRead: sets.New[string](),
+		providers: map[providerName]*deployment{}, credentials: sets.New[string](), secretsRead: sets.New[string](), patternsMet: sets.New[string](),
 	}
 	r.ctx, r.end = context.WithCancelCause(context.Background())
 	r.setFaults(func(write) fault { return noFault })
@@ -98,10 +100,10 @@ func newRun(t *testing.T, options runOptions) *run {
 func (r *run) finish() {
 	r.checkInvariants()
 	r.end(errRunOver)
-	r.background.Wait()
 	if cause := context.Cause(r.ctx); !errors.Is(cause, errRunOver) {
 		r.t.Errorf("broken invariant: %v", cause)
 	}
+	r.background.Wait()
 	if err := r.shownCredential(); err != nil {
 		r.t.Errorf("broken invariant: %v", err)
 	}

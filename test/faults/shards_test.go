@@ -24,7 +24,7 @@ import (
 
 // Two sets of all four managers share a namespace, its connections and an image's source.
 func TestShardsServeTheirOwnClustersAndShareConnections(t *testing.T) {
-	t.Parallel()
+	besideOthers(t)
 	audit := &shardAudit{written: map[string]sets.Set[string]{"c1": {}, "c2": {}}}
 	r := newRun(t, runOptions{Shard: "c1", Audit: audit.of})
 	r.providers[addonProvider] = r.deploy(addonProvider, "c1")
@@ -60,6 +60,7 @@ func TestShardsServeTheirOwnClustersAndShareConnections(t *testing.T) {
 	for _, call := range []string{`operation="one.vm.allocate",outcome="ok"`, `operation="State/Create",outcome="ok"`, `operation="State/Watch",outcome="ok"`} {
 		r.Expect(metricstest.Sum(t, "calls_total", connections, call)).To(BeNumerically(">=", 2), call)
 	}
+	// These have no namespace, so other runs count too. They show only that each kind is timed.
 	for _, kind := range []string{"Machine", "OpenNebulaMachine", "OmniControlPlane", "ClusterSecretSync"} {
 		r.Expect(metricstest.Sum(t, "time_to_ready_seconds_count", `kind="`+kind+`"`)).To(BeNumerically(">=", 2), kind)
 	}

@@ -81,7 +81,7 @@ type heldBody struct {
 func (b heldBody) Read(buffer []byte) (int, error) {
 	n, err := b.ReadCloser.Read(buffer)
 	b.process.awaitRelease(b.process.ctx)
-	if b.process.dead() {
+	if b.process.deaf() {
 		return 0, errCut
 	}
 	return n, err

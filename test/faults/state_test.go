@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cosi-project/runtime/pkg/resource"
+	"github.com/siderolabs/omni/client/api/omni/specs"
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -87,18 +89,49 @@ func (c *cluster) inOmni() (lines []string) {
 	for _, kind := range []resource.Type{omnires.ClusterType, omnires.MachineSetType, omnires.MachineSetNodeType, omnires.ConfigPatchType, omnires.ExtensionsConfigurationType} {
 		list, _ := c.omni.State().List(context.Background(), resource.NewMetadata(namespace, kind, "", resource.VersionUndefined)) // It is in memory.
 		for _, res := range list.Items {
-			if m := res.Metadata(); m.ID() != foreignName {
-				lines = append(lines, fmt.Sprint(kind, " ", m.ID(), " ", m.Phase(), m.Labels().Raw(), m.Annotations().Keys()))
+			// Omni makes these itself, for the machines that were there at the upgrade. Any member may outlast a shrinking.
+			if m := res.Metadata(); m.ID() != foreignName && !strings.HasSuffix(m.ID(), "-kubernetes-upgrade") {
+				lines = append(lines, fmt.Sprint(kind, " ", m.ID(), " ", m.Phase(), m.Labels().Raw(), m.Annotations().Keys(), " ", specOf(res)))
 			}
 		}
 	}
 	return lines
 }
 
+var certificates, numbers = regexp.MustCompile(`(?s)-----BEGIN.*-----END`), regexp.MustCompile(`\d+`)
+
+// wording keeps of a text what does not depend on the run's IDs, addresses, ports and keys.
+func wording(text string) string {
+	return numbers.ReplaceAllString(masked(certificates.ReplaceAllString(text, "PEM")), "N")
+}
+
+func specOf(res resource.Resource) string {
+	text, err := json.Marshal(res.Spec())
+	if patch, isPatch := res.(*omnires.ConfigPatch); isPatch {
+		var buffer specs.Buffer
+		if buffer, err = patch.TypedSpec().Value.GetUncompressedData(); err == nil {
+			defer buffer.Free()
+			text = buffer.Data()
+		}
+	}
+	return fmt.Sprint(wording(string(text)), err)
+}
+
+// contextOf names the variables that have a value, such as the bootstrap data and a router's backends.
+func contextOf(vm onesim.VM) (names []string) {
+	for name, value := range vm.Template.Vector("CONTEXT") {
+		if value != "" {
+			names = append(names, wording(name))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (c *cluster) inOpenNebula() (lines []string) {
 	for _, vm := range c.one.VMs() {
 		if vm.Name != foreignName {
-			lines = append(lines, fmt.Sprintf("VM %s: %s, %d addresses", vm.Name, vm.State, len(vm.IPs)))
+			lines = append(lines, fmt.Sprintf("VM %s: %s, %d addresses, labels %s, context %v", vm.Name, vm.State, len(vm.IPs), vm.UserTemplate.Get("LABELS"), contextOf(vm)))
 		}
 	}
 	for kind, objects := range map[string][]onesim.Object{
@@ -106,7 +139,7 @@ func (c *cluster) inOpenNebula() (lines []string) {
 		"template": c.one.Templates(), "document": c.one.Documents(), "image": c.one.Images(),
 	} {
 		for _, object := range objects {
-			lines = append(lines, fmt.Sprintf("%s %s: %d VMs", kind, object.Name, len(object.VMs)))
+			lines = append(lines, fmt.Sprintf("%s %s: %d VMs, %d addresses, labels %s", kind, object.Name, len(object.VMs), len(object.IPs), object.Template.Get("LABELS")))
 		}
 	}
 	if leases := c.one.UsedLeases(); leases > 0 {
@@ -124,7 +157,7 @@ func (c *cluster) inOpenCHAMI() (lines []string) {
 	}
 	for _, entry := range dump.BootEntries {
 		if entry.Kernel != chamisim.SiteKernel {
-			lines = append(lines, "boot entry "+entry.Name)
+			lines = append(lines, "boot entry "+entry.Name+" "+wording(entry.Kernel))
 		}
 	}
 	for _, host := range c.site.Hosts()[1:] { // The first is foreign.

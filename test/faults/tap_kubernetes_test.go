@@ -31,7 +31,7 @@ func (t kubernetesTap) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // roundTrip passes a request to a Kubernetes API.
 func (r *run) roundTrip(p *process, target api, req *http.Request, next http.RoundTripper) (response *http.Response, err error) {
-	if p.dead() {
+	if p.deaf() {
 		return nil, errCut
 	}
 	info, err := requestInfos.NewRequestInfo(req)

@@ -38,9 +38,8 @@ func (t *omniTap) options() []grpc.ServerOption {
 func (t *omniTap) caller(ctx context.Context) *process {
 	from, _ := peer.FromContext(ctx)
 	if named := metadata.ValueFromIncomingContext(ctx, callerKey); len(named) > 0 {
-		p := t.cluster.run.providers[providerName(named[0])].process()
+		p, _ := t.cluster.run.processes.Load(named[0])
 		t.callers.Store(from.Addr.String(), p)
-		return p
 	}
 	stored, _ := t.callers.Load(from.Addr.String())
 	p, _ := stored.(*process)

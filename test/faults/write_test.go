@@ -48,6 +48,13 @@ func (w write) String() string {
 	return strings.Join(strings.Fields(strings.Join([]string{string(w.provider), string(w.target), w.verb, w.kind, w.role, strings.Join(fields, ",")}, " ")), " ")
 }
 
+// fitsAPause allows a paused object to say so, and connections and plans, which are no cluster's, to be kept.
+func (w write) fitsAPause() bool {
+	resource, part, _ := strings.Cut(w.kind, "/")
+	onlyConditions := part == "status" && w.verb == "patch" && !slices.ContainsFunc(w.fields, func(field string) bool { return field != "status.conditions" })
+	return w.target == kubernetesAPI && (onlyConditions || strings.HasSuffix(resource, "connections") || resource == "serviceplans")
+}
+
 // injector decides what becomes of a run's writes.
 type injector interface {
 	// choose is asked before each write, and done is called after it. The process's cache is stale if held is set.
@@ -82,7 +89,7 @@ func (r *run) pass(p *process, w write, send func() (tookEffect bool)) (replied 
 	r.mu.Lock()
 	injector, paused := r.injector, r.paused
 	r.mu.Unlock()
-	if paused && w.target != kubernetesAPI {
+	if paused && !w.fitsAPause() {
 		r.violate("a write while paused: %s", w)
 	}
 	chosen, done := injector.choose(w, p.heldFor() > 0)
