@@ -30,7 +30,7 @@ const providerRetry = 10 * time.Second
 // backEnd is all that needs the control-plane provider's CRDs. A watch on a kind that does not exist would stop the
 // whole manager, so these begin when the first export needs them and the kinds are there.
 type backEnd struct {
-	manager    ctrl.Manager
+	manager    lateManager
 	controller controller.Controller
 
 	mu   sync.Mutex

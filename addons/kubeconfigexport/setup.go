@@ -56,8 +56,9 @@ func setup(ctx context.Context, mgr ctrl.Manager, options provider.Options, cloc
 		Watches(&clusterv1.Cluster{}, r.exportsNaming(byCluster)).
 		WatchesMetadata(&corev1.Secret{}, r.exportsNaming(bySecret)).
 		Build(r)
-	r.backEnd = &backEnd{manager: mgr, controller: controller}
-	return errors.Join(err,
+	late, lateErr := newLateManager(mgr)
+	r.backEnd = &backEnd{manager: late, controller: controller}
+	return errors.Join(err, lateErr,
 		index(byCluster, clustersOf),
 		index(bySecret, func(spec addonsv1.KubeconfigExportSpec) []string { return []string{spec.TargetSecretRef.Name} }),
 	)
