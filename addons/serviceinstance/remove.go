@@ -14,8 +14,9 @@ import (
 
 // remove destroys or orphans the service, and returns nil once the finalizer is off.
 func (r *reconciler) remove(ctx context.Context, p *pass) error {
-	// A tenant can write the annotation too, so it only explains a record's absence.
-	if p.stored != nil || !metav1.HasAnnotation(p.instance.ObjectMeta, addonsv1.ServiceRemovedAnnotation) {
+	// A tenant can write the annotation too, so it only explains a record's absence. An orphan keeps its passwords even then.
+	excused := p.stored == nil && metav1.HasAnnotation(p.instance.ObjectMeta, addonsv1.ServiceRemovedAnnotation)
+	if !excused || p.instance.Spec.DeletionPolicy == addonsv1.DeletionPolicyOrphan {
 		if err := r.removeService(ctx, p); err != nil {
 			return err
 		}

@@ -61,17 +61,22 @@ func TestARecordWithNoInstanceHoldsItsPlanOnlyWhileItsClusterExists(t *testing.T
 func TestAnInstanceElsewhereNeitherHoldsNorMissesThePlansNamespace(t *testing.T) {
 	r := newRig(t)
 	r.publish("1")
-	i := r.ready(r.order("shop"))
+	i, orphan := r.ready(r.order("shop")), r.ready(r.order("archive", orphaning))
 	r.delete(env.Client, &corev1.Namespace{ObjectMeta: named("", r.author)})
-	r.delete(env.Client, recordOf(i))
-	r.gone(env.Client, recordOf(i))
+	for _, each := range []*instance{i, orphan} {
+		r.delete(env.Client, recordOf(each))
+		r.gone(env.Client, recordOf(each))
+	}
 	r.Expect(read(r, env.Client, i).Annotations).To(HaveKey(addonsv1.ServiceRemovedAnnotation))
 
 	namespace := read(r, env.Client, &corev1.Namespace{ObjectMeta: named("", r.author)})
 	namespace.Spec.Finalizers = nil
 	r.Expect(env.Client.SubResource("finalize").Update(r.ctx, namespace)).To(Succeed())
 	r.gone(env.Client, namespace)
-	r.delete(env.Client, i)
-	r.gone(env.Client, i)
-	r.untouched(i)
+	for _, each := range []*instance{i, orphan} {
+		r.delete(env.Client, each)
+		r.gone(env.Client, each)
+		r.untouched(each)
+	}
+	r.Expect(read(r, env.Client, passwordsOf(orphan)).OwnerReferences).To(BeEmpty())
 }
