@@ -151,7 +151,7 @@ func (r *machineReconciler) createOnce(ctx context.Context, m *infrav1.OpenNebul
 	if err := r.record(ctx, m, func() { setVM(m, id, v.inventory) }); err != nil {
 		return err
 	}
-	return r.interim() // The list that was just asked for tells the VM's state.
+	return r.timing.created(m, id)
 }
 
 func (r *machineReconciler) bootstrapData(ctx context.Context, machine *clusterv1.Machine) ([]byte, error) {

@@ -13,6 +13,7 @@ import (
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	one "github.com/omnebula/omnebula/internal/opennebula"
+	"github.com/omnebula/omnebula/internal/progress"
 	sim "github.com/omnebula/omnebula/internal/sandbox/opennebula"
 	"github.com/omnebula/omnebula/internal/sandbox/opennebula/tap"
 )
@@ -224,6 +225,18 @@ func TestNoVMForAMachineThatIsBeingDeleted(t *testing.T) {
 	r.await(m, "False Deleting")
 	r.awaitPolls(4)
 	r.Expect(r.cloud.CreatedVMs()).To(BeZero())
+}
+
+func TestAFailureEndsWithTheCreateThatSucceeds(t *testing.T) {
+	for before, after := range map[string]string{
+		infrav1.QuotaExceededReason:             infrav1.VMStartingReason,
+		clusterv1.WaitingForBootstrapDataReason: clusterv1.WaitingForBootstrapDataReason,
+	} {
+		m := &infrav1.OpenNebulaMachine{}
+		reportReady(m, "", progress.Waitf(before, "so far"))
+		reportReady(m, "", DefaultTiming.created(m, 7))
+		NewWithT(t).Expect(m.Status.Conditions).To(HaveExactElements(HaveField("Reason", after)))
+	}
 }
 
 func TestCallBudget(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
@@ -97,6 +98,14 @@ func terminating(vm one.VM, repeatedly bool) *progress.Wait {
 		return progress.Waitf(infrav1.VMTerminatingReason, "%s; it cannot be terminated until its backup ends or is cancelled", describe(vm))
 	}
 	return progress.Waitf(infrav1.VMTerminatingReason, "%s; waiting until it is DONE", describe(vm))
+}
+
+// created leaves it to the next list to tell the VM's state, which saves a write, unless Ready still shows a failure.
+func (t Timing) created(m *infrav1.OpenNebulaMachine, id int) *progress.Wait {
+	if conditions.GetReason(m, clusterv1.ReadyCondition) == clusterv1.WaitingForBootstrapDataReason {
+		return t.interim()
+	}
+	return progress.Waitf(infrav1.VMStartingReason, "VM %d was created", id)
 }
 
 func awaitBootstrapData() *progress.Wait {
