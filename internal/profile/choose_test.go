@@ -24,6 +24,11 @@ func TestOnlyWhatTheUserGaveIsStored(t *testing.T) {
 	g.Expect(p.CheckTopology(topology)).To(BeEmpty())
 }
 
+func TestAListedVersionNeedsNoV(t *testing.T) {
+	value, err := lab(t).Input("talos").Read(profile.Text("1.13.0"))
+	NewWithT(t).Expect(profile.Display(value), err).To(Equal("v1.13.0"))
+}
+
 func TestRefusalsNameTheFieldAndTheValidValues(t *testing.T) {
 	p := lab(t)
 	cluster := func(version, flavour string, count *int32, inputs ...string) error {

@@ -35,6 +35,9 @@ type parsed struct {
 // Read returns a value in the one spelling that is stored, or an *Error that says why the input does not take it.
 func (in *Input) Read(value Value) (Value, error) {
 	field := "inputs." + in.Name
+	if spelled := versionWithV(value); slices.Contains(displayAll(in.Enum), Display(spelled)) && !slices.Contains(displayAll(in.Enum), Display(value)) {
+		value = spelled
+	}
 	v, err := parse(in.Type, value)
 	if err != nil {
 		return nil, refuse(field, nil, "%s %v, not %s", in.Name, err, brief(value))
