@@ -24,7 +24,7 @@ const (
 	// sampleOneIn is the share of the points that a sample hits.
 	sampleOneIn = 20
 	// mostMissedPercent allows for the writes that timing merges with others.
-	mostMissedPercent = 20
+	mostMissedPercent = 15
 )
 
 type operation struct {

@@ -48,11 +48,12 @@ func (w write) String() string {
 	return strings.Join(strings.Fields(strings.Join([]string{string(w.provider), string(w.target), w.verb, w.kind, w.role, strings.Join(fields, ",")}, " ")), " ")
 }
 
-// fitsAPause allows a paused object to say so, and connections and plans, which are no cluster's, to be kept.
+// fitsAPause allows a paused object to say so, an add-on to report on its clusters, and a connection to be kept.
 func (w write) fitsAPause() bool {
 	resource, part, _ := strings.Cut(w.kind, "/")
 	onlyConditions := part == "status" && w.verb == "patch" && !slices.ContainsFunc(w.fields, func(field string) bool { return field != "status.conditions" })
-	return w.target == kubernetesAPI && (onlyConditions || strings.HasSuffix(resource, "connections") || resource == "serviceplans")
+	report := onlyConditions || (part == "status" && w.provider == addonProvider)
+	return w.target == kubernetesAPI && (report || strings.HasSuffix(resource, "connections"))
 }
 
 // injector decides what becomes of a run's writes.
