@@ -84,7 +84,7 @@ func parseOptions(args []string) (o options, err error) {
 	sizes := flags.StringSlice("sizes", []string{"100", "1000", "20x10"}, "The sizes to run: MACHINES for one cluster, or CLUSTERSxMACHINES.")
 	only := flags.String("only", "", "Run only one side: floor or ours.")
 	flags.BoolVar(&o.calls, "calls", true, "Count the back ends' calls in the largest cluster, which takes more than a minute.")
-	flags.StringVar(&o.profiles, "profiles", "", "A folder for pprof profiles of the providers and the simulators.")
+	flags.StringVar(&o.profiles, "profiles", "", "A folder for pprof profiles of the providers, the API server and the simulators.")
 	flags.DurationVar(&o.patience, "timeout", 25*time.Minute, "How long one side may take at one size.")
 	if err := flags.Parse(args); err != nil {
 		return o, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -19,6 +18,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 )
 
 // sliceSeconds is the length of one CPU profile. A request must give it beforehand, and `go tool pprof` adds files up.
@@ -41,27 +41,37 @@ func addProfiler(object *unstructured.Unstructured, addresses map[string]string)
 	return err
 }
 
-// startProfiles saves CPU profiles of the providers and of this process until stop is called, and then their heaps.
-func startProfiles(ctx context.Context, dir string, providers map[string]string) (stop func() error) {
+// startProfiles saves CPU profiles of the providers, the API server and this process until stop is called, and then their heaps.
+func startProfiles(ctx context.Context, dir string, providers map[string]string, apiServer *rest.Config) (stop func() error) {
+	admin, err := rest.HTTPClientFor(apiServer)
+	if err != nil {
+		return func() error { return err }
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/debug/pprof/", pprof.Index)
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	self := httptest.NewServer(mux)
-	addresses := maps.Clone(providers)
-	addresses["simulators"] = self.Listener.Addr().String()
+	type target struct {
+		client *http.Client
+		url    string
+	}
+	targets := map[string]target{"simulators": {http.DefaultClient, self.URL}, "kube-apiserver": {admin, apiServer.Host}}
+	for name, address := range providers {
+		targets[name] = target{http.DefaultClient, "http://" + address}
+	}
 
 	var stopped atomic.Bool
 	var group errgroup.Group
-	for name, address := range addresses {
-		url := "http://" + address + "/debug/pprof/"
+	for name, t := range targets {
+		url := t.url + "/debug/pprof/"
 		group.Go(func() error {
 			for slice := 0; !stopped.Load(); slice++ {
 				file := filepath.Join(dir, fmt.Sprintf("%s-cpu-%03d.pprof", name, slice))
-				if err := download(ctx, fmt.Sprintf("%sprofile?seconds=%d", url, sliceSeconds), file); err != nil {
+				if err := download(ctx, t.client, fmt.Sprintf("%sprofile?seconds=%d", url, sliceSeconds), file); err != nil {
 					return err
 				}
 			}
-			return download(ctx, url+"heap?gc=1", filepath.Join(dir, name+"-heap.pprof"))
+			return download(ctx, t.client, url+"heap?gc=1", filepath.Join(dir, name+"-heap.pprof"))
 		})
 	}
 	return func() error {
@@ -71,12 +81,12 @@ func startProfiles(ctx context.Context, dir string, providers map[string]string)
 	}
 }
 
-func download(ctx context.Context, url, file string) error {
+func download(ctx context.Context, client *http.Client, url, file string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (s *stage) time(ctx context.Context) (*result, error) {
 	}
 	stopProfiles := func() error { return nil }
 	if s.profiles != "" {
-		stopProfiles = startProfiles(ctx, filepath.Join(s.profiles, s.String()), s.profilers)
+		stopProfiles = startProfiles(ctx, filepath.Join(s.profiles, s.String()), s.profilers, s.cluster.RESTConfig())
 	}
 
 	began := time.Now()

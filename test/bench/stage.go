@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -42,9 +43,11 @@ func (s *stage) start(ctx context.Context, dir string) (err error) {
 	if err := errors.Join(coreErr, managerErr); err != nil {
 		return err
 	}
-	s.cluster, err = localcluster.Start(ctx, localcluster.Options{Dir: dir, Images: map[string]localcluster.Program{
-		release.CoreImage: {Path: core}, release.DefaultImage: manager,
-	}})
+	s.cluster, err = localcluster.Start(ctx, localcluster.Options{
+		Dir:            dir,
+		Images:         map[string]localcluster.Program{release.CoreImage: {Path: core}, release.DefaultImage: manager},
+		APIServerFlags: []string{fmt.Sprint("--profiling=", s.profiles != "")},
+	})
 	if err != nil {
 		return err
 	}
