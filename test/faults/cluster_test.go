@@ -73,8 +73,8 @@ type cluster struct {
 	foreignBefore []string
 	stops         []func()
 
-	// machinesSeen has the names of all Machines so far as its keys.
-	machinesSeen sync.Map
+	// machinesSeen has the names of all Machines so far as its keys, and joined those that have had a Node, which a move hides.
+	machinesSeen, joined sync.Map
 }
 
 func (r *run) newCluster(f flavor) *cluster {

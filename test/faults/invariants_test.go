@@ -98,7 +98,10 @@ func (c *cluster) quorumSafe() error {
 // membersUnharmed fails if a node is about to lose its data while its Machine and its control plane are wanted.
 func (c *cluster) membersUnharmed() error {
 	for _, machine := range c.machines() {
-		if !machine.Status.NodeRef.IsDefined() || apiobject.IsDeleting(&machine) {
+		if machine.Status.NodeRef.IsDefined() {
+			c.joined.Store(machine.Name, true)
+		}
+		if _, joined := c.joined.Load(machine.Name); !joined || apiobject.IsDeleting(&machine) {
 			continue
 		}
 		// The cache may trail a deletion, so the server is asked, and after the back ends.

@@ -184,6 +184,8 @@ var variableParts = []struct {
 	mask    string
 }{
 	{regexp.MustCompile(`run\d{4}`), "NS"},
+	// Each recovery makes a new Helm revision, which would be a new point without end.
+	{regexp.MustCompile(`(sh\.helm\.release\.v1\.\S+)\.v\d+`), "$1.vN"},
 	{regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UUID"},
 	{regexp.MustCompile(`x\d+c\d+s\d+b\d+n\d+`), "XNAME"},
 	{regexp.MustCompile(`[0-9a-fA-F]{8,}|[0-9a-zA-Z]{26,}`), "HASH"},
