@@ -18,6 +18,9 @@ import (
 	"github.com/omnebula/omnebula/internal/workload"
 )
 
+// orphanRetries keeps one failed call from leaving the mark behind. An orphaning must not wait for the cluster.
+const orphanRetries = 4
+
 // taskFor returns the job that carries out a step. obj must be a copy that nothing changes.
 func (r *reconciler[O]) taskFor(obj O, s step, work Work) task {
 	return func(ctx context.Context, show func(*progress.Wait)) result {
@@ -54,10 +57,19 @@ func (r *reconciler[O]) remove(ctx context.Context, obj O, s step, job *Job, sho
 		s.kubeconfig = shared.SecretKeyReference{}
 		outcome = r.inTurn(ctx, obj, s, job, show, do)
 	}
+	orphaning := obj.Delivery().DeletionPolicy == addonsv1.DeletionPolicyOrphan
+	for failures := 0; orphaning && failures < orphanRetries && progress.IgnoreWait(outcome) != nil && !apierrors.IsConflict(outcome); failures++ {
+		select {
+		case <-ctx.Done():
+			return outcome
+		case <-time.After(pause(outcome, failures, 0)):
+			outcome = r.inTurn(ctx, obj, s, job, show, do)
+		}
+	}
 	switch wait := progress.AsWait(outcome); {
 	case outcome == nil || progress.HasReason(outcome, addonsv1.ClusterPausedReason, addonsv1.ReconcilingReason) || apierrors.IsConflict(outcome) || ctx.Err() != nil:
 		return outcome
-	case obj.Delivery().DeletionPolicy == addonsv1.DeletionPolicyOrphan:
+	case orphaning:
 		ctrl.LoggerFrom(ctx).Info("Orphaning without removing the mark", "cause", outcome.Error())
 		return nil
 	case wait == nil:

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
@@ -90,6 +92,25 @@ func TestARemovalThatFailsNamesTheWayOut(t *testing.T) {
 	g.Expect(env.Client.Delete(t.Context(), once(g, read, hasEntry("")))).To(Succeed())
 	g.Expect(once(g, read, hasEntry(addonsv1.FailedReason)).Status.Clusters[0].Message).
 		To(Equal("forbidden; to leave the cluster as it is, set deletionPolicy to Orphan"))
+}
+
+func TestAnOrphaningOutlastsAFailedCallButNotALastingFailure(t *testing.T) {
+	for failures, calls := range map[int32]int32{1: 2, 100: 1 + orphanRetries} {
+		t.Run(fmt.Sprint(failures), func(t *testing.T) {
+			var made atomic.Int32
+			g, _, read := deliverBy(t, remover{succeed, func(context.Context, *carrier, *Job) error {
+				if made.Add(1) <= failures {
+					return errors.New("the connection was cut")
+				}
+				return nil
+			}})
+			obj := once(g, read, hasEntry(""))
+			patch(t, g, obj, `{"spec":{"deletionPolicy":"Orphan"}}`)
+			g.Expect(env.Client.Delete(t.Context(), obj)).To(Succeed())
+			g.Eventually(func() error { _, err := read(); return err }).Should(Satisfy(apierrors.IsNotFound))
+			g.Expect(made.Load()).To(BeNumerically(">=", calls))
+		})
+	}
 }
 
 func TestAnObjectThatOthersHoldBlocksNoMove(t *testing.T) {
