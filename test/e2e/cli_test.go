@@ -20,11 +20,14 @@ import (
 var _ = Describe("A cluster's life on the command line", Ordered, func() {
 	const networks = " --public-network public --private-network private"
 	var user cliUser
+	// The images of clusters that other specs have orphaned stay for good.
+	var earlierImages []string
 
 	vms := func(ctx context.Context) []int { return box.Holdings(ctx).VMs }
 
 	BeforeAll(func(ctx SpecContext) {
 		user = cliUser{box.Cluster(box.NewProfileNamespace(ctx, "cli", "general"), "web")}
+		earlierImages = box.Images(ctx)
 	})
 
 	It("answers a typo with the valid values, and makes nothing", func(ctx SpecContext) {
@@ -74,7 +77,7 @@ var _ = Describe("A cluster's life on the command line", Ordered, func() {
 	It("deletes the cluster, and leaves nothing", func(ctx SpecContext) {
 		user.await(ctx, "delete cluster web --yes")
 		box.ExpectNothingLeft(ctx)
-		Expect(box.Images(ctx)).To(BeEmpty())
+		Expect(box.Images(ctx)).To(ConsistOf(earlierImages))
 	})
 
 	It("makes a cluster from the manifest of a dry run", func(ctx SpecContext) {
