@@ -2,6 +2,7 @@ package opennebula
 
 import (
 	"encoding/pem"
+	"fmt"
 	"net/http/httptest"
 	"testing"
 
@@ -137,8 +138,8 @@ func TestPrivateCA(t *testing.T) {
 	r.await(m, "False Unreachable", "spec.ca")
 
 	r.await(conn, "False Unreachable")
-	conn.Spec.CA = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	r.Expect(env.Client.Update(t.Context(), conn)).To(Succeed())
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	r.patch(conn, fmt.Sprintf(`{"spec":{"ca":%q}}`, ca))
 	r.awaitReady(m)
 }
 
