@@ -7,7 +7,9 @@ import (
 
 	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -43,7 +45,7 @@ func (r *reconciler) adopt(ctx context.Context, p *pass, session *omni.Session) 
 		progress.Report(p.controlPlane, controlplanev1.AdoptedCondition, controlplanev1.AdoptedCondition, outcome)
 	}()
 	if apiobject.IsDeleting(p.controlPlane) || apiobject.IsDeleting(p.cluster) {
-		return giveUpAdoption(p)
+		return progress.Waitf(clusterv1.DeletingReason, "the Cluster is being deleted, so nothing is taken over")
 	}
 	nodes, err := r.adoptedNodes(ctx, p)
 	if err != nil {
@@ -90,12 +92,27 @@ func (r *reconciler) keepDeletable(ctx context.Context, p *pass) error {
 	return r.client.Patch(ctx, p.controlPlane, apiobject.LockedTo(before))
 }
 
-// giveUpAdoption lets the objects be deleted. Nothing in Omni is theirs to remove.
-func giveUpAdoption(p *pass) error {
-	if apiobject.IsDeleting(p.controlPlane) {
-		controllerutil.RemoveFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer)
+// abandon lets a control plane go that has nothing in Omni. The Machines that it was to adopt go first: core
+// does not keep the Cluster for them, and cannot delete them without it.
+func (r *reconciler) abandon(ctx context.Context, p *pass) (outcome error) {
+	defer func() { reportDeleting(p.controlPlane, outcome) }()
+	if adoption := p.controlPlane.Spec.Adopt; adoption != nil && p.cluster != nil && controlplanev1.NameOfOmniControlPlane(p.cluster) == p.controlPlane.Name {
+		awaited := func(machine *clusterv1.Machine) bool {
+			return util.IsControlPlaneMachine(machine) && adoption.Member(machine.Name) != nil
+		}
+		for _, machine := range p.objects.machinesWhere(awaited) {
+			if !apiobject.IsDeleting(machine) {
+				if err := r.deleteMachine(ctx, p, machine); err != nil {
+					return err
+				}
+			}
+		}
+		if err := r.awaitLive(ctx, p, awaited); err != nil {
+			return err
+		}
 	}
-	return progress.Waitf(clusterv1.DeletingReason, "the Cluster is being deleted, so nothing is taken over")
+	controllerutil.RemoveFinalizer(p.controlPlane, controlplanev1.OmniControlPlaneFinalizer)
+	return nil
 }
 
 func (r *reconciler) planTakeover(p *pass, session *omni.Session, nodes []omnitemplate.Node) ([]omnitemplate.Change, error) {
@@ -136,13 +153,7 @@ func (r *reconciler) finishAdoption(ctx context.Context, p *pass, remote omni.Re
 
 // resumeWorkers lifts the pause that adopted MachineDeployments start with, after that of their MachineSets.
 func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
-	var paused []client.Object
-	for _, deployment := range p.objects.deployments {
-		if pausedForAdoption(deployment) {
-			paused = append(paused, deployment.DeepCopy())
-		}
-	}
-	if len(paused) == 0 {
+	if !anyOf(p.objects.deployments, pausedForAdoption) && !anyOf(p.objects.sets, pausedForAdoption) {
 		return nil
 	}
 	machineSets, err := r.machineSets(ctx, p)
@@ -154,7 +165,7 @@ func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
 			return err
 		}
 	}
-	for _, deployment := range paused {
+	for _, deployment := range p.objects.deployments {
 		if err := r.resume(ctx, deployment); err != nil {
 			return err
 		}
@@ -162,7 +173,7 @@ func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
 	return nil
 }
 
-func pausedForAdoption(obj client.Object) bool {
+func pausedForAdoption(obj metav1.Object) bool {
 	return obj.GetAnnotations()[clusterv1.PausedAnnotation] == shared.AdoptionPause
 }
 
@@ -170,9 +181,9 @@ func (r *reconciler) resume(ctx context.Context, obj client.Object) error {
 	if !pausedForAdoption(obj) {
 		return nil
 	}
-	before := obj.DeepCopyObject().(client.Object)
-	delete(obj.GetAnnotations(), clusterv1.PausedAnnotation)
-	if err := r.client.Patch(ctx, obj, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+	resumed := obj.DeepCopyObject().(client.Object)
+	delete(resumed.GetAnnotations(), clusterv1.PausedAnnotation)
+	if err := r.client.Patch(ctx, resumed, client.MergeFrom(obj)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("resuming %s: %w", obj.GetName(), err)
 	}
 	return nil

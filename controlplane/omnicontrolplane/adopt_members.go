@@ -97,7 +97,7 @@ func (r *reconciler) providerIDOf(ctx context.Context, machine *clusterv1.Machin
 	return field("spec", "providerID"), nil
 }
 
-// machineSets asks the API server, since nothing but an adoption needs them.
+// machineSets asks the API server: a MachineDeployment that is resumed before its set would make another.
 func (r *reconciler) machineSets(ctx context.Context, p *pass) (map[string]*clusterv1.MachineSet, error) {
 	list := &clusterv1.MachineSetList{}
 	err := r.live.List(ctx, list, client.InNamespace(p.controlPlane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: ownership.ClusterName(p.controlPlane)})

@@ -105,18 +105,19 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return progress.Result(err)
 	}
 	session, unusable := r.pool.For(ctx, controlPlane)
+	ownsNothing := controlPlane.Spec.OwnerID == ""
 	switch {
 	case unusable != nil || orphaning:
 	case adopting(p, session):
-		unusable = r.adopt(ctx, p, session)
+		ownsNothing, unusable = true, r.adopt(ctx, p, session)
 	case !deleting:
 		unusable = r.claim(ctx, controlPlane, session)
 	}
 
 	var outcomes []error
 	switch {
-	case deleting && controlPlane.Spec.OwnerID == "":
-		controllerutil.RemoveFinalizer(controlPlane, controlplanev1.OmniControlPlaneFinalizer)
+	case deleting && ownsNothing:
+		outcomes = []error{r.abandon(ctx, p)}
 	case orphaning:
 		outcomes = []error{r.letGo(ctx, p)}
 	case unusable != nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,6 +51,15 @@ func byName[T any, P apiobject.Pointer[T]](items []T) map[string]P {
 		named[item.GetName()] = item
 	}
 	return named
+}
+
+func anyOf[T metav1.Object](objects map[string]T, matches func(metav1.Object) bool) bool {
+	for _, obj := range objects {
+		if matches(obj) {
+			return true
+		}
+	}
+	return false
 }
 
 // configOf returns the Machine's OmniConfig, or nil.

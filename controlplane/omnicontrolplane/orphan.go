@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -29,7 +27,8 @@ import (
 
 // orphaning asks the API server whenever the cache shows anything of the cluster being deleted.
 func (r *reconciler) orphaning(ctx context.Context, p *pass) (bool, error) {
-	if !apiobject.IsDeleting(p.controlPlane) && !apiobject.IsDeleting(p.cluster) && !anyDeleting(p.objects.machines) && !anyDeleting(p.objects.configs) {
+	if !apiobject.IsDeleting(p.controlPlane) && !apiobject.IsDeleting(p.cluster) &&
+		!anyOf(p.objects.machines, apiobject.IsDeleting) && !anyOf(p.objects.configs, apiobject.IsDeleting) {
 		return false, nil
 	}
 	return ownership.Orphaning(ctx, r.live, p.controlPlane)
@@ -139,8 +138,4 @@ func (r *reconciler) refuseForeign(ctx context.Context, p *pass) error {
 	return progress.Waitf(controlplanev1.ForeignInfrastructureReason,
 		"deletePolicy.orphan is refused, as the provider of %s would destroy its machines all the same; deleting the Cluster waits until orphan is unset",
 		progress.List(foreign))
-}
-
-func anyDeleting[T metav1.Object](objects map[string]T) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(objects)), func(obj T) bool { return apiobject.IsDeleting(obj) })
 }

@@ -19,7 +19,10 @@ import (
 // objects returns the paused Cluster first, so that nothing acts on what follows it.
 func (p *planner) objects() []client.Object {
 	controlPlane := &controlplanev1.OmniControlPlane{Spec: p.spec}
-	p.describe(controlPlane, controlplanev1.GroupVersion, p.Name, nil)
+	p.describe(controlPlane, controlplanev1.GroupVersion, p.Name, map[string]string{clusterv1.ClusterNameLabel: p.Name})
+	// Only the control plane resumes the workers, without which they cannot be deleted. So it must outlast a
+	// deletion that comes before its controller has first seen it unpaused.
+	controlPlane.Finalizers = []string{controlplanev1.OmniControlPlaneFinalizer}
 	if p.Description != nil {
 		controlPlane.Spec.DeletePolicy, controlPlane.Spec.SyncInterval = p.Description.deletePolicy, p.Description.syncInterval
 	}

@@ -109,11 +109,29 @@ var _ = Describe("Adoption", Ordered, func() {
 		expectOnlyMarksChanged(ctx, heir)
 	})
 
-	It("is refused to a stale manifest, whose deletion removes nothing", func(ctx SpecContext) {
+	DescribeTable("is refused to a stale manifest, whose deletion removes nothing", func(ctx SpecContext, deleteFirst func(SpecContext)) {
 		before = box.Snapshot(ctx)
 		stale.Apply(ctx)
 		stale.SetPaused(ctx, false)
 		Eventually(ctx, adopted(stale)).Should(framework.BeBlockedBy(shared.AdoptionRefusedReason, "taken over by someone else"))
+		deleteFirst(ctx)
+		Expect(box.Delete(ctx, stale.Manifest)).To(Succeed())
+		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
+	},
+		Entry("all at once", func(SpecContext) {}),
+		Entry("by its Cluster, which outlasts the Machines", func(ctx SpecContext) {
+			stale.Delete(ctx)
+			Expect(stale.Machines(ctx)).To(BeEmpty())
+		}),
+	)
+
+	It("lets a manifest go that is deleted before it is unpaused", func(ctx SpecContext) {
+		stale.Apply(ctx)
+		for _, object := range []framework.Conditioned{stale.Object(), stale.Deployment()} {
+			Eventually(ctx, box.Condition(object, clusterv1.PausedCondition)).Should(framework.BeTrueCondition())
+		}
+		Expect(box.Kubectl(ctx, stale.Manifest.YAML(), "delete", "--filename=-", "--wait=false")).Error().NotTo(HaveOccurred())
+		stale.SetPaused(ctx, false)
 		Expect(box.Delete(ctx, stale.Manifest)).To(Succeed())
 		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
 	})
