@@ -4,9 +4,13 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -25,6 +29,25 @@ func TestEndToEnd(t *testing.T) {
 
 var _ = BeforeSuite(func(ctx SpecContext) {
 	box = framework.StartSandbox(ctx, sandbox.Options{})
+})
+
+var failedEarlier bool
+
+var _ = ReportAfterEach(func(spec SpecReport) { failedEarlier = failedEarlier || spec.Failed() })
+
+// Leftovers fail the container that left them, in any order of specs, and not whichever looks next.
+var _ = BeforeEach(OncePerOrdered, func(ctx SpecContext) {
+	if failedEarlier && !reflect.ValueOf(box.Holdings(ctx)).IsZero() {
+		Skip("a spec that failed has left the sandbox unclean")
+	}
+	DeferCleanup(box.ExpectNothingLeft)
+})
+
+// Ginkgo's summary names no causes, and they are far up in a long log.
+var _ = ReportAfterSuite("causes", func(report Report) {
+	for _, spec := range report.SpecReports.WithState(types.SpecStateFailureStates) {
+		fmt.Printf("%s: %.400s\n", spec.Failure.Location, strings.Join(strings.Fields(spec.Failure.Message+" "+spec.Failure.ForwardedPanic), " "))
+	}
 })
 
 // Every spec is also a search for leaked credentials, since it is the error paths that leak them.
