@@ -33,7 +33,7 @@ func (r *reconciler) finalize(ctx context.Context, config *bootstrapv1.OmniConfi
 		if err != nil {
 			return err
 		}
-		if err := awaitRemoval(config, around, session); err != nil {
+		if err := awaitRemoval(ctx, config, around, session); err != nil {
 			return err
 		}
 		switch {
@@ -69,19 +69,38 @@ func awaitMachine(config *bootstrapv1.OmniConfig, machine *clusterv1.Machine) er
 
 // awaitRemoval leaves it to the control plane to take a member out, as only it can judge etcd's quorum.
 // Once it is deleting the whole cluster, a dead machine must be unregistered for that to end.
-func awaitRemoval(config *bootstrapv1.OmniConfig, around relatives, remote omni.Reader) error {
-	node := omni.Get[*omnires.MachineSetNode](remote, config.Status.Machine.ID)
+func awaitRemoval(ctx context.Context, config *bootstrapv1.OmniConfig, around relatives, session *omni.Session) error {
+	node := omni.Get[*omnires.MachineSetNode](session, config.Status.Machine.ID)
 	if node == nil || !standsFor(node, config, around.controlPlane) || around.controlPlane == nil || !around.controlPlane.DeletionTimestamp.IsZero() {
 		return nil
+	}
+	if halfWay, err := adoptedHalfWay(ctx, around.controlPlane, session); halfWay || err != nil {
+		return err
 	}
 	return progress.Waitf(bootstrapv1.MachineInUseReason,
 		"waiting for OmniControlPlane %s to remove the machine from the Omni cluster", around.controlPlane.Name)
 }
 
+// adoptedHalfWay reports whether an adoption has yet to mark the cluster, until when the control plane removes no node.
+func adoptedHalfWay(ctx context.Context, controlPlane *controlplanev1.OmniControlPlane, session *omni.Session) (bool, error) {
+	if controlPlane.Spec.Adopt == nil || controlPlane.Annotations[controlplanev1.ClusterUUIDAnnotation] != "" {
+		return false, nil
+	}
+	cluster, err := session.State.Get(ctx, omnires.NewCluster(controlPlane.Spec.OmniClusterName).Metadata())
+	if err != nil {
+		return false, fmt.Errorf("looking up cluster %s in Omni: %s", controlPlane.Spec.OmniClusterName, omni.Words(err))
+	}
+	return !ownerOf(controlPlane).Owns(cluster), nil
+}
+
+func ownerOf(controlPlane *controlplanev1.OmniControlPlane) omnitemplate.Owner {
+	return omnitemplate.Owner{Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}
+}
+
 // standsFor reports whether a node was made for the OmniConfig's Machine. The cluster's name is not proof of that,
 // and after an adoption elsewhere neither is the Machine's. The control plane may be nil.
 func standsFor(node *omnires.MachineSetNode, config *bootstrapv1.OmniConfig, controlPlane *controlplanev1.OmniControlPlane) bool {
-	if controlPlane != nil && !(omnitemplate.Owner{Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}).Owns(node) {
+	if controlPlane != nil && !ownerOf(controlPlane).Owns(node) {
 		return false
 	}
 	machine, _ := node.Metadata().Annotations().Get(omnitemplate.MachineAnnotation)

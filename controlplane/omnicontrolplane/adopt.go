@@ -98,7 +98,8 @@ func (r *reconciler) abandon(ctx context.Context, p *pass) (outcome error) {
 	defer func() { reportDeleting(p.controlPlane, outcome) }()
 	if adoption := p.controlPlane.Spec.Adopt; adoption != nil && p.cluster != nil && controlplanev1.NameOfOmniControlPlane(p.cluster) == p.controlPlane.Name {
 		awaited := func(machine *clusterv1.Machine) bool {
-			return util.IsControlPlaneMachine(machine) && adoption.Member(machine.Name) != nil
+			// One with the hook is a live member, which an earlier control plane of this name has left.
+			return util.IsControlPlaneMachine(machine) && adoption.Member(machine.Name) != nil && machine.Annotations[controlplanev1.MemberHook] == ""
 		}
 		for _, machine := range p.objects.machinesWhere(awaited) {
 			if !apiobject.IsDeleting(machine) {
@@ -108,6 +109,10 @@ func (r *reconciler) abandon(ctx context.Context, p *pass) (outcome error) {
 			}
 		}
 		if err := r.awaitLive(ctx, p, awaited); err != nil {
+			return err
+		}
+		// This is the last chance, so the cache is not asked.
+		if err := r.resumeLiveWorkers(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -156,6 +161,14 @@ func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
 	if !anyOf(p.objects.deployments, pausedForAdoption) && !anyOf(p.objects.sets, pausedForAdoption) {
 		return nil
 	}
+	return r.resumeLiveWorkers(ctx, p)
+}
+
+func (r *reconciler) resumeLiveWorkers(ctx context.Context, p *pass) error {
+	deployments := &clusterv1.MachineDeploymentList{}
+	if err := r.live.List(ctx, deployments, client.InNamespace(p.controlPlane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: ownership.ClusterName(p.controlPlane)}); err != nil {
+		return fmt.Errorf("listing MachineDeployments: %w", err)
+	}
 	machineSets, err := r.machineSets(ctx, p)
 	if err != nil {
 		return err
@@ -165,7 +178,7 @@ func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
 			return err
 		}
 	}
-	for _, deployment := range p.objects.deployments {
+	for _, deployment := range byName(deployments.Items) {
 		if err := r.resume(ctx, deployment); err != nil {
 			return err
 		}

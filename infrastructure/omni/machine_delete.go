@@ -59,5 +59,9 @@ func awaitWipe(ctx context.Context, session *omni.Session, v viewpoint, id strin
 	if node := omni.Get[*omnires.MachineSetNode](session, id); node != nil && !v.see(session, id).member {
 		return nil
 	}
+	if cluster := omni.Get[*omnires.Cluster](session, holder); cluster != nil && !v.owner.Owns(cluster) {
+		// An adoption was given up half way, and the host stays in its cluster.
+		return nil
+	}
 	return progress.Waitf(infrav1.HostInUseReason, "waiting for host %s to leave cluster %s and be wiped", id, holder).RetryAfter(time.Minute)
 }

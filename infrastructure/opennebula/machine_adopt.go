@@ -69,6 +69,15 @@ func (r *machineReconciler) adoptToDestroy(ctx context.Context, m *infrav1.OpenN
 	return finding{outcome: err}
 }
 
+// neverTakenOver reports whether a deleted machine's VM is to be left alone, whatever OpenNebula would say of it.
+func (r *machineReconciler) neverTakenOver(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners) bool {
+	if !adopting(m) || awaitLeaving(owners.machine) != nil {
+		return false
+	}
+	controlPlane, err := r.controlPlaneOf(ctx, owners.cluster)
+	return err == nil && !mayDestroyAdopted(m.Spec.Adopt.UUID, owners, controlPlane)
+}
+
 // mayDestroyAdopted needs the control plane's word that the node has left. Only a Machine that was deleted
 // before it could be hooked goes without, and not if that would take a member from a live etcd.
 func mayDestroyAdopted(uuid string, owners owners, controlPlane *controlplanev1.OmniControlPlane) bool {

@@ -56,9 +56,14 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenNebulaM
 		}
 	}
 	v, err := r.look(ctx, m)
-	if wait := progress.AsWait(err); untried && apiobject.IsDeleting(m) && wait != nil && !isInterim(wait) {
-		// No call was ever in doubt, so a broken connection need not hold the machine.
-		return finding{released: true}
+	if wait := progress.AsWait(err); apiobject.IsDeleting(m) && wait != nil && !isInterim(wait) {
+		// A broken connection need not hold a machine that has no VM of its own.
+		if untried {
+			return finding{released: true}
+		}
+		if r.neverTakenOver(ctx, m, owners) {
+			return finding{released: true, vmStays: true}
+		}
 	}
 	if err != nil {
 		return finding{outcome: err, blind: true}

@@ -80,7 +80,8 @@ func (p *planner) workers(s *set, infrastructure client.Object) []client.Object 
 	// Omni's upgrade waits for every node, so broken workers must be replaceable during one.
 	deployment.Annotations = with(machineSet.Annotations, clusterv1.MachineSetSkipPreflightChecksAnnotation, string(clusterv1.MachineSetPreflightCheckControlPlaneIsStable))
 
-	return append(p.machines(s, with(ofSet, clusterv1.MachineSetNameLabel, machineSet.Name)), config, machineSet, deployment)
+	// Core cannot delete a set without its deployment, so a half-applied file must not hold one.
+	return append(p.machines(s, with(ofSet, clusterv1.MachineSetNameLabel, machineSet.Name)), config, deployment, machineSet)
 }
 
 func with(entries map[string]string, key, value string) map[string]string {

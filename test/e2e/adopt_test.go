@@ -9,8 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cosi-project/runtime/pkg/resource"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/siderolabs/omni/client/pkg/omni/resources"
+	omnires "github.com/siderolabs/omni/client/pkg/omni/resources/omni"
 	"github.com/siderolabs/omni/client/pkg/template/operations"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +23,9 @@ import (
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	omniclient "github.com/omnebula/omnebula/internal/omni"
+	"github.com/omnebula/omnebula/internal/omnitemplate"
+	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/sandbox"
 	"github.com/omnebula/omnebula/test/e2e/framework"
 )
@@ -136,6 +142,16 @@ var _ = Describe("Adoption", Ordered, func() {
 		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
 	})
 
+	It("lets a manifest go whose Secrets were never made", func(ctx SpecContext) {
+		Expect(box.Apply(ctx, slices.DeleteFunc(slices.Clone(stale.Manifest), func(object unstructured.Unstructured) bool {
+			return object.GetKind() == "Secret"
+		}))).To(Succeed())
+		stale.SetPaused(ctx, false)
+		Eventually(ctx, stale.Machines).Should(HaveEach(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring("prod-opennebula"))))))
+		Expect(box.Delete(ctx, stale.Manifest)).To(Succeed())
+		Expect(box.Snapshot(ctx)).To(BeComparableTo(before))
+	})
+
 	It("records on a deleted Machine that it has left, for a VM that has no mark yet", func(ctx SpecContext) {
 		machines := heir.Machines(ctx)
 		worker := &machines[slices.IndexFunc(machines, func(m clusterv1.Machine) bool { return strings.Contains(m.Name, "-md-0-") })]
@@ -153,33 +169,73 @@ var _ = Describe("Adoption", Ordered, func() {
 		Expect(box.Status(ctx).OmniMachines).To(And(HaveLen(3), HaveEach(HaveField("Cluster", omniName))))
 		heir.Delete(ctx)
 		box.ExpectNothingLeft(ctx)
+		// A connection that stayed would go on calling, and be counted by other specs.
+		Expect(box.Delete(ctx, heir.Manifest)).To(Succeed())
 	})
 
-	It("takes over a cluster that Omni's own tools made of registered machines", func(ctx SpecContext) {
+	Context("of a cluster that Omni's own tools made of registered machines", func() {
 		hosts := []sandbox.Host{{Name: "legacy-1"}, {Name: "legacy-2"}}
-		box.AddHosts(ctx, hosts...)
-		DeferCleanup(func(ctx SpecContext) { box.RemoveHosts(ctx, hosts...) })
-		ca, err := base64.StdEncoding.DecodeString(box.Env.Variables["OMNI_CA_BASE64"])
-		Expect(err).NotTo(HaveOccurred())
-		text := fmt.Sprintf(handMadeTemplate, box.Env.Variables["KUBERNETES_VERSION"], box.Env.Variables["TALOS_VERSION"], ca, hosts[0].ID(), hosts[1].ID())
-		file := filepath.Join(GinkgoT().TempDir(), "template.yaml")
-		Expect(os.WriteFile(file, []byte(text), 0o600)).To(Succeed())
-		omni := box.DialOmni()
-		defer omni.Close()
-		Expect(operations.SyncTemplate(ctx, strings.NewReader(text), GinkgoWriter, omni.State, operations.SyncOptions{}, nil)).To(Succeed())
-		Eventually(ctx, func() error {
-			return operations.StatusCluster(ctx, "legacy", GinkgoWriter, omni.State, operations.StatusOptions{Quiet: true})
-		}).Should(Succeed())
-		before = box.Snapshot(ctx)
+		var file string
+		var omni *omniclient.Client
+		printManifest := func(ctx SpecContext) *framework.Cluster {
+			before = box.Snapshot(ctx)
+			cluster := box.Cluster(box.NewNamespace(ctx, "legacy"), "legacy")
+			cluster.Adopt(ctx, "--filename", file)
+			DeferCleanup(box.Delete, cluster.Manifest)
+			return cluster
+		}
 
-		cluster := box.Cluster(box.NewNamespace(ctx, "legacy"), "legacy")
-		cluster.Adopt(ctx, "--filename", file)
-		cluster.Apply(ctx)
-		cluster.SetPaused(ctx, false)
-		expectOnlyMarksChanged(ctx, cluster)
-		Expect(cluster.Nodes(ctx)).To(ConsistOf(HaveField("Spec.ProviderID", "omni://"+hosts[0].ID()), HaveField("Spec.ProviderID", "omni://"+hosts[1].ID())))
+		BeforeAll(func(ctx SpecContext) {
+			box.AddHosts(ctx, hosts...)
+			DeferCleanup(func(ctx SpecContext) { box.RemoveHosts(ctx, hosts...) })
+			ca, err := base64.StdEncoding.DecodeString(box.Env.Variables["OMNI_CA_BASE64"])
+			Expect(err).NotTo(HaveOccurred())
+			text := fmt.Sprintf(handMadeTemplate, box.Env.Variables["KUBERNETES_VERSION"], box.Env.Variables["TALOS_VERSION"], ca, hosts[0].ID(), hosts[1].ID())
+			file = filepath.Join(GinkgoT().TempDir(), "template.yaml")
+			Expect(os.WriteFile(file, []byte(text), 0o600)).To(Succeed())
+			omni = box.DialOmni()
+			DeferCleanup(omni.Close)
+			Expect(operations.SyncTemplate(ctx, strings.NewReader(text), GinkgoWriter, omni.State, operations.SyncOptions{}, nil)).To(Succeed())
+			Eventually(ctx, func() error {
+				return operations.StatusCluster(ctx, "legacy", GinkgoWriter, omni.State, operations.StatusOptions{Quiet: true})
+			}).Should(Succeed())
+		})
 
-		cluster.Delete(ctx)
-		Expect(box.Holdings(ctx)).To(And(HaveField("OmniClusters", BeEmpty()), HaveField("OmniLinks", HaveLen(len(hosts)))))
+		It("can be given up when only the nodes have their marks", func(ctx SpecContext) {
+			cluster := printManifest(ctx)
+			cluster.Manifest.EditControlPlane(func(spec *controlplanev1.OmniControlPlaneSpec) { spec.Suspend = true })
+			cluster.Apply(ctx)
+			cluster.SetPaused(ctx, false)
+			Eventually(ctx, adopted(cluster)).Should(framework.BeBlockedBy(controlplanev1.SuspendedReason))
+
+			By("marking the nodes, as a control plane would that then crashes")
+			controlPlane := cluster.ControlPlane()
+			Expect(box.Exists(ctx, controlPlane)).To(BeTrue())
+			for _, member := range controlPlane.Spec.Adopt.Members {
+				Expect(omni.State.UpdateWithConflicts(ctx, resource.NewMetadata(resources.DefaultNamespace, omnires.MachineSetNodeType, member.ID, resource.VersionUndefined), func(node resource.Resource) error {
+					node.Metadata().Labels().Set(omnitemplate.OwnerLabel, ownership.Mark(controlPlane, controlPlane.Spec.OwnerID))
+					node.Metadata().Annotations().Set(omnitemplate.MachineAnnotation, member.Machine)
+					return nil
+				})).Error().NotTo(HaveOccurred())
+			}
+			Eventually(ctx, cluster.Machines).Should(HaveEach(HaveField("Spec.ProviderID", Not(BeEmpty()))))
+
+			Expect(box.Client.Delete(ctx, cluster.Object())).To(Succeed())
+			Eventually(ctx, adopted(cluster)).Should(framework.BeBlockedBy(clusterv1.DeletingReason))
+			cluster.EditControlPlane(ctx, func(spec *controlplanev1.OmniControlPlaneSpec) { spec.Suspend = false })
+			Eventually(ctx, box.Exists).WithArguments(cluster.Object()).Should(BeFalse())
+			Expect(box.Snapshot(ctx).Rest).To(BeComparableTo(before.Rest))
+		})
+
+		It("takes it over", func(ctx SpecContext) {
+			cluster := printManifest(ctx)
+			cluster.Apply(ctx)
+			cluster.SetPaused(ctx, false)
+			expectOnlyMarksChanged(ctx, cluster)
+			Expect(cluster.Nodes(ctx)).To(ConsistOf(HaveField("Spec.ProviderID", "omni://"+hosts[0].ID()), HaveField("Spec.ProviderID", "omni://"+hosts[1].ID())))
+
+			cluster.Delete(ctx)
+			Expect(box.Holdings(ctx)).To(And(HaveField("OmniClusters", BeEmpty()), HaveField("OmniLinks", HaveLen(len(hosts)))))
+		})
 	})
 })
