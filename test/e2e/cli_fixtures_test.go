@@ -75,6 +75,16 @@ func recordOf(shown clusterstate.Detail) record.Summary {
 	return summary
 }
 
+// awaitRecord waits until OpenNebula's record says that the cluster runs as it does, after which it is not written again.
+func (u cliUser) awaitRecord(ctx context.Context) {
+	GinkgoHelper()
+	Eventually(ctx, func(g Gomega) {
+		shown := u.show(ctx)
+		g.Expect(shown.State).To(Equal(record.Running))
+		g.Expect(box.List(ctx, "--opennebula")).To(ContainElement(HaveField("Summary", recordOf(shown))))
+	}).Should(Succeed())
+}
+
 func (u cliUser) machines(ctx context.Context, group string) []clusterstate.Machine {
 	GinkgoHelper()
 	return slices.DeleteFunc(u.show(ctx).Machines, func(m clusterstate.Machine) bool { return m.Group != group })

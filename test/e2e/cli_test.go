@@ -85,6 +85,7 @@ var _ = Describe("A cluster's life on the command line", Ordered, func() {
 		manifest := user.run(ctx, "create cluster old --kubernetes v1.34.3 --nodegroup apps --nodegroup db:medium:1 --dry-run"+networks)
 		Expect(box.Kubectl(ctx, manifest, "apply", "-f", "-")).To(ContainSubstring("created"))
 		user.await(ctx, "show old")
+		Eventually(ctx, user.show).Should(HaveField("History", ContainElement(HaveField("State", record.Running))))
 		Expect(user.cluster.NodeNames(ctx)).To(HaveLen(3))
 	})
 

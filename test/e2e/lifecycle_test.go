@@ -153,6 +153,7 @@ var _ = Describe("A cluster's life", Ordered, func() {
 				workerIDs = append(workerIDs, machine.ID)
 			}
 		}
+		cliUser{cluster}.awaitRecord(ctx)
 		calls := box.CountCalls(ctx)
 		resize(ctx, framework.Size{ControlPlane: 3})
 		spent := callsOf(ctx, calls)

@@ -171,6 +171,10 @@ var _ = Describe("Moving two clusters that share their connections", Label("pivo
 		Expect(routed.Scale(ctx, larger)).To(Succeed())
 		routed.WaitAvailable(ctx, larger)
 		setProtected(ctx, false)
+		// The policy reads Clusters from a cache of the API server's.
+		for _, cluster := range []*framework.Cluster{routed, plain} {
+			Eventually(ctx, box.Client.Delete).WithArguments(cluster.ControlPlane(), client.DryRunAll).Should(Succeed())
+		}
 		Expect(box.Delete(ctx, append(routed.Manifest, plain.Manifest...))).To(Succeed())
 		box.ExpectNothingLeft(ctx)
 	})

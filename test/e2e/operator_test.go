@@ -38,6 +38,7 @@ var _ = Describe("The Cluster API Operator, under a running cluster", Ordered, f
 
 	BeforeAll(func(ctx SpecContext) {
 		cluster = box.CreateCluster(ctx, "operated", size)
+		cliUser{cluster}.awaitRecord(ctx)
 		installed = takeOverInstallation(ctx, cluster.Namespace)
 		next = ourProviders("v0.1.1")
 		objects, holdings, calls = uidsIn(ctx, cluster.Namespace), box.Holdings(ctx), box.CountCalls(ctx)

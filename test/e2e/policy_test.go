@@ -94,6 +94,7 @@ var _ = Describe("Suspending, protecting, restoring and orphaning", Ordered, fun
 		for _, cluster := range clusters {
 			workloads = append(workloads, workloadOf(ctx, cluster))
 		}
+		cliUser{restored}.awaitRecord(ctx)
 		before, calls := box.Holdings(ctx), box.CountCalls(ctx)
 
 		orphan := func(spec *controlplanev1.OmniControlPlaneSpec) { spec.DeletePolicy.Orphan = true }

@@ -89,9 +89,12 @@ var _ = Describe("A profile's cluster, from plain YAML", Ordered, func() {
 		cluster.WaitAvailable(ctx, size)
 		Expect(machines(ctx)).To(And(HaveKeyWithValue(controlPlane, oneWith("4Gi")), HaveKeyWithValue("light", oneWith("4Gi")), HaveKeyWithValue("heavy", oneWith("8Gi"))))
 		Expect(box.Holdings(ctx).Routers).To(HaveLen(1))
-		checks := &clusterv1.MachineHealthCheckList{}
-		Expect(box.Client.List(ctx, checks, client.InNamespace(cluster.Namespace))).To(Succeed())
-		Expect(checks.Items).To(HaveLen(3))
+		// Core looks at a health check at most every 15 s, which is longer than WaitSettled listens.
+		Eventually(ctx, func() ([]clusterv1.MachineHealthCheck, error) {
+			checks := &clusterv1.MachineHealthCheckList{}
+			err := box.Client.List(ctx, checks, client.InNamespace(cluster.Namespace))
+			return checks.Items, err
+		}).Should(And(HaveLen(3), HaveEach(HaveField("Status.CurrentHealthy", HaveValue(BeEquivalentTo(1))))))
 		Expect(apply(ctx, "value: private", "value: public")).To(MatchError(ContainSubstring("privateNetwork cannot be changed")))
 
 		versions, calls := cluster.WaitSettled(ctx), box.CountCalls(ctx)

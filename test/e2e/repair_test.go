@@ -87,16 +87,20 @@ var _ = Describe("Repair of a cluster", Ordered, func() {
 		for _, vm := range vms {
 			change(ctx, vm, sandbox.PowerOffVM)
 		}
-		for _, machine := range off {
-			Eventually(ctx, box.Condition(machine, clusterv1.MachineInfrastructureReadyCondition)).ShouldNot(framework.BeTrueCondition())
-		}
-		// Without quorum the health check cannot read Nodes, so the Machines are marked for it.
+		box.Inject(ctx, sandbox.DisconnectAfter{Delay: 1})
+		available := box.Condition(cluster.ControlPlane(), clusterv1.AvailableCondition)
+		disconnected := framework.BeBlockedBy(clusterv1.NotAvailableReason, off[0].Name, off[1].Name, "not connected")
+		Eventually(ctx, available).Should(disconnected)
+		// Without quorum the health check cannot read Nodes, so the Machines are marked for it. That must come
+		// first: some 40 s later core drops its connection to the cluster, and the health check stops.
 		for _, machine := range off {
 			box.Edit(ctx, machine, func() { metav1.SetMetaDataAnnotation(&machine.ObjectMeta, clusterv1.RemediateMachineAnnotation, "") })
 		}
+		for _, machine := range off {
+			Eventually(ctx, box.Condition(machine, clusterv1.MachineInfrastructureReadyCondition)).ShouldNot(framework.BeTrueCondition())
+		}
 		Eventually(ctx, box.Condition(cluster.ControlPlane(), clusterv1.RemediatingCondition)).Should(HaveField("Message", ContainSubstring("without quorum")))
-		Eventually(ctx, box.Condition(cluster.ControlPlane(), clusterv1.AvailableCondition)).Should(
-			framework.BeBlockedBy(clusterv1.NotAvailableReason, off[0].Name, off[1].Name, "not connected"))
+		Eventually(ctx, available).Should(disconnected)
 		Consistently(ctx, cluster.Machines).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
 		Expect(box.Holdings(ctx)).To(Equal(before))
 		Expect(cluster.InOmni(ctx).EtcdMembers).To(HaveLen(3))

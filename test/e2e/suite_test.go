@@ -31,17 +31,35 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	box = framework.StartSandbox(ctx, sandbox.Options{})
 })
 
-var failedEarlier bool
+// lastSpec names the spec that ran last in this process, and anyFailed says whether one has failed there.
+var (
+	lastSpec  string
+	anyFailed bool
+)
 
-var _ = ReportAfterEach(func(spec SpecReport) { failedEarlier = failedEarlier || spec.Failed() })
+var _ = ReportAfterEach(func(spec SpecReport) {
+	if !spec.State.Is(types.SpecStateSkipped) {
+		lastSpec, anyFailed = spec.FullText(), anyFailed || spec.Failed()
+	}
+})
 
-// Leftovers fail the container that left them, in any order of specs, and not whichever looks next.
-var _ = BeforeEach(OncePerOrdered, func(ctx SpecContext) {
-	if failedEarlier && !reflect.ValueOf(box.Holdings(ctx)).IsZero() {
+// Leftovers are looked for after every top-level container, so that they show in any order of specs.
+var (
+	_ = BeforeEach(OncePerOrdered, expectCleanSandbox)
+	_ = AfterSuite(func(ctx SpecContext) {
+		if box != nil && !anyFailed {
+			expectCleanSandbox(ctx)
+		}
+	})
+)
+
+func expectCleanSandbox(ctx SpecContext) {
+	holdings := box.Holdings(ctx)
+	if anyFailed && !reflect.ValueOf(holdings).IsZero() {
 		Skip("a spec that failed has left the sandbox unclean")
 	}
-	DeferCleanup(box.ExpectNothingLeft)
-})
+	Expect(holdings).To(BeZero(), "left behind by %q", lastSpec)
+}
 
 // Ginkgo's summary names no causes, and they are far up in a long log.
 var _ = ReportAfterSuite("causes", func(report Report) {

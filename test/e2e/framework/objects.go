@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,6 +25,7 @@ import (
 	bootstrapv1 "github.com/omnebula/omnebula/api/bootstrap/v1alpha1"
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 )
 
 func newClient(config *rest.Config) client.Client {
@@ -46,13 +48,19 @@ func (s *Sandbox) NewNamespace(ctx context.Context, prefix string) string {
 	return namespace.Name
 }
 
-// Edit reads the object afresh, lets change alter it, and writes the difference.
+// Edit reads the object afresh, lets change alter it, and writes the difference. It begins again if the object has
+// changed meanwhile, since a merge patch replaces whole lists.
 func (s *Sandbox) Edit(ctx context.Context, object client.Object, change func()) {
 	GinkgoHelper()
-	Expect(s.Client.Get(ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
-	before := object.DeepCopyObject().(client.Object)
-	change()
-	Expect(s.Client.Patch(ctx, object, client.MergeFrom(before))).To(Succeed())
+	for {
+		Expect(s.Client.Get(ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
+		before := object.DeepCopyObject().(client.Object)
+		change()
+		if err := s.Client.Patch(ctx, object, apiobject.LockedTo(before)); !apierrors.IsConflict(err) {
+			Expect(err).NotTo(HaveOccurred())
+			return
+		}
+	}
 }
 
 // Exists tells whether the object is in the management cluster, and reads it if so.
