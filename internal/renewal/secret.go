@@ -2,6 +2,7 @@ package renewal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,6 +34,22 @@ func ReadSecret(ctx context.Context, cached *connection.SecretReader, live clien
 
 // Exists reports whether ReadSecret found the Secret.
 func Exists(stored *corev1.Secret) bool { return stored.ResourceVersion != "" }
+
+// Confirm returns a conflict if what ReadSecret returned is out of date. It comes before a request for a token,
+// which could then be neither stored nor revoked.
+func Confirm(ctx context.Context, live client.Reader, stored *corev1.Secret) error {
+	if !Exists(stored) {
+		return nil
+	}
+	current := &corev1.Secret{}
+	if err := live.Get(ctx, client.ObjectKeyFromObject(stored), current); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading Secret %s: %w", stored.Name, err)
+	}
+	if current.ResourceVersion != stored.ResourceVersion {
+		return apierrors.NewConflict(corev1.Resource("secrets"), stored.Name, errors.New("it has changed since it was read"))
+	}
+	return nil
+}
 
 // WriteSecret saves an edited copy of what ReadSecret returned. It fails if someone else wrote in between.
 func WriteSecret(ctx context.Context, writer client.Writer, stored, wanted *corev1.Secret) (err error) {
