@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
@@ -45,13 +46,21 @@ func (o overtaken) Patch(ctx context.Context, obj client.Object, patch client.Pa
 	return o.Client.Patch(ctx, obj, patch, options...)
 }
 
+// publishSeen waits until the manager has the plan, so that PlanNotFound can only mean its deletion.
+func (r *rig) publishSeen(version string) *plan {
+	r.t.Helper()
+	published := r.publish(version)
+	r.planReason(published, clusterv1.ReadyReason)
+	return published
+}
+
 func TestAnOrderThatItsPlansDeletionOvertakesIsTakenBack(t *testing.T) {
 	doomed := &atomic.Pointer[plan]{}
 	r := newRig(t, func(r *rig) {
 		r.around = func(c client.Client) client.Client { return overtaken{c, doomed} }
 	})
 	first := r.publish("1")
-	doomed.Store(r.publish("2"))
+	doomed.Store(r.publishSeen("2"))
 	i := r.order("shop", onVersion("2"))
 	r.Eventually(doomed.Load).Should(BeNil())
 	r.await(i, addonsv1.AcceptedCondition, addonsv1.PlanNotFoundReason)
@@ -60,7 +69,7 @@ func TestAnOrderThatItsPlansDeletionOvertakesIsTakenBack(t *testing.T) {
 
 	r.edit(i, onVersion("1"))
 	r.ready(i)
-	doomed.Store(r.publish("3"))
+	doomed.Store(r.publishSeen("3"))
 	r.edit(i, onVersion("3"))
 	r.Eventually(doomed.Load).Should(BeNil())
 	r.await(i, addonsv1.AcceptedCondition, addonsv1.PlanNotFoundReason)
@@ -76,7 +85,7 @@ func TestAFirstOrderIsTakenBackAlsoAfterACrash(t *testing.T) {
 			return overtaken{forgetful{Client: c, mu: &sync.Mutex{}, created: map[string]int{}}, doomed}
 		}
 	})
-	doomed.Store(r.publish("1"))
+	doomed.Store(r.publishSeen("1"))
 	i := r.order("shop")
 	r.Eventually(doomed.Load).Should(BeNil())
 	r.Eventually(func() string { return r.await(i, addonsv1.AcceptedCondition, addonsv1.PlanNotFoundReason) }).Should(ContainSubstring("has no offering"))

@@ -45,7 +45,13 @@ func (r *reconciler) observe(ctx context.Context, instance *addonsv1.ServiceInst
 		return p, nil
 	}
 	p.stored, p.record = secret, record
-	p.cluster, err = r.clusterOf(ctx, p)
+	if p.cluster, err = r.clusterOf(ctx, p); p.cluster != nil || err != nil {
+		return p, err
+	}
+	// A move takes the record away before its Cluster, so only a record that is still there shows the Cluster to be deleted.
+	if err = r.live.Get(ctx, key, &corev1.Secret{}); apierrors.IsNotFound(err) {
+		return r.observe(ctx, instance)
+	}
 	return p, err
 }
 

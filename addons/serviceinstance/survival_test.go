@@ -199,3 +199,31 @@ func TestAnyWriteCanBeTheLast(t *testing.T) {
 	r.Expect(r.exists(env.Client, recordOf(i))).To(BeFalse())
 	r.Expect(f.created).To(And(HaveLen(7), HaveEach(1)), "a record, a Cluster, the passwords, and two releases with their values")
 }
+
+// movedMidway lets a move happen just before the Cluster is read.
+type movedMidway struct {
+	client.Reader
+	move func()
+}
+
+func (m movedMidway) Get(ctx context.Context, key client.ObjectKey, obj client.Object, options ...client.GetOption) error {
+	if _, ok := obj.(*clusterv1.Cluster); ok {
+		m.move()
+	}
+	return m.Reader.Get(ctx, key, obj, options...)
+}
+
+func TestAMoveBetweenTwoReadsIsNotTakenForADeletedCluster(t *testing.T) {
+	r := newRig(t)
+	p := r.publish("1")
+	i := r.ready(r.order("shop"))
+	r.pause(true)
+	r.await(i, clusterv1.PausedCondition, clusterv1.PausedReason)
+
+	var copies []client.Object
+	reader := movedMidway{env.Client, sync.OnceFunc(func() { copies = r.takeAway(r.authorsObjects(p, i)...) })}
+	seen, err := (&reconciler{cache: reader, live: reader}).observe(t.Context(), i)
+	r.Expect(err).NotTo(HaveOccurred())
+	r.Expect(seen.lost).To(MatchError(ContainSubstring("moves with that namespace")))
+	r.bring(copies...)
+}
