@@ -38,6 +38,7 @@ const (
 
 type reconciler struct {
 	client  client.Client
+	writes  *provider.OwnWrites
 	options provider.Options
 	// budgets holds a *rate.Limiter per Cluster.
 	budgets sync.Map
@@ -47,7 +48,8 @@ type reconciler struct {
 // Setup adds the controller to the manager.
 func Setup(ctx context.Context, mgr ctrl.Manager, options provider.Options) error {
 	index := func(obj client.Object) []string { return []string{ownership.ClusterNameOfAnyKind(obj)} }
-	r := &reconciler{client: mgr.GetClient(), options: options}
+	writes := provider.TrackWrites(mgr.GetClient())
+	r := &reconciler{client: writes, writes: writes, options: options}
 	gathered := handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { r.gather(q, e.Object) },
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { r.gather(q, e.ObjectNew) },
@@ -84,6 +86,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.budgets.Delete(req.NamespacedName)
 		r.pace.Forget(req)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if r.writes.Behind(cluster) {
+		return provider.AwaitCache, nil
 	}
 	stored, err := clusterstate.HistoryOf(cluster)
 	if errors.Is(err, clusterstate.ErrUnknownFormat) || !r.options.Watches(cluster) || ownership.MovedAway(cluster) {

@@ -38,6 +38,10 @@ func (p *Pool[S]) protectSecret(ctx context.Context, req ctrl.Request) (ctrl.Res
 	users, err := p.connectionsUsing(ctx, p.cache, req.NamespacedName)
 	if err == nil && held && len(users) == 0 {
 		users, err = p.connectionsUsing(ctx, p.live, req.NamespacedName)
+		// A move marks the Secret before it takes the connection, which the cache may not show yet.
+		if err := p.live.Get(ctx, req.NamespacedName, secret); err != nil || ownership.MovedAway(secret) {
+			return ctrl.Result{}, client.IgnoreNotFound(err)
+		}
 	}
 	if err != nil {
 		return ctrl.Result{}, err
