@@ -52,7 +52,6 @@ func TestATenantNeedsOnlyTheTenantsRole(t *testing.T) {
 	s := newShell(t)
 	rolestest.Install(t, env)
 	s.become(rolestest.Tenant(t, env, s.namespace, "alice"))
-	env.StartManager(t, func(_ context.Context, mgr ctrl.Manager) error { return selfmanaged.Setup(mgr, provider.Options{}) }, s.namespace)
 	bring := func() { lifecycletest.Bring(t, env, s.namespace, "web", lifecycletest.Running) }
 	// follow answers yes, and lets the controllers act once the command has said what it waits for.
 	follow := func(line, waiting string, act func()) {
@@ -77,6 +76,8 @@ func TestATenantNeedsOnlyTheTenantsRole(t *testing.T) {
 	s.output("delete nodegroup web/gpu --yes --wait=false")
 	bring()
 
+	// It starts only now, since it writes to objects that bring replaces.
+	env.StartManager(t, func(_ context.Context, mgr ctrl.Manager) error { return selfmanaged.Setup(mgr, provider.Options{}) }, s.namespace)
 	s.eventuallySucceeds("delete cluster web --dry-run")
 	remove := func() { lifecycletest.Remove(t, env, s.namespace, "web") }
 	deleted := func() {

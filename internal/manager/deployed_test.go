@@ -7,9 +7,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -114,16 +116,25 @@ func startManager(t *testing.T, env *testenv.Environment, pod *corev1.Pod, token
 
 	program, err := programs.Find(programs.Manager)
 	g.Expect(err).NotTo(HaveOccurred())
-	cmd := exec.CommandContext(t.Context(), program, slices.Concat(pod.Spec.Containers[0].Args, args)...)
+	// A renewal of the Lease that is under way when the manager stops can defeat its release.
+	rareRenewals := []string{"--leader-elect-retry-period=2m", "--leader-elect-renew-deadline=5m", "--leader-elect-lease-duration=6m"}
+	cmd := exec.CommandContext(t.Context(), program, slices.Concat(pod.Spec.Containers[0].Args, rareRenewals, args)...)
 	cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + kubeconfig, "POD_NAMESPACE=" + pod.Namespace}, t.Output()
 	g.Expect(cmd.Start()).To(Succeed())
 	t.Cleanup(func() { _ = cmd.Wait() }) // The test's context has killed it, if it still ran.
 	return cmd
 }
 
+// lastPort is below those that the system hands out, which another test could be given before the manager binds it.
+var lastPort = 20000 + os.Getpid()%10000
+
 func freeAddress(g Gomega) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	g.Expect(err).NotTo(HaveOccurred())
+	var listener net.Listener
+	g.Eventually(func() (err error) {
+		lastPort++
+		listener, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(lastPort))
+		return err
+	}).Should(Succeed())
 	g.Expect(listener.Close()).To(Succeed())
 	return listener.Addr().String()
 }

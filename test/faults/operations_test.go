@@ -101,7 +101,7 @@ func (c *cluster) hangUntilRestarted(worker *clusterv1.Machine) {
 func (c *cluster) remove() {
 	c.run.t.Helper()
 	for _, object := range c.objects {
-		c.run.must(client.IgnoreNotFound(management.Client.Delete(c.run.ctx, object.DeepCopy())))
+		c.run.must(deleteIfThere(c.run.ctx, object.DeepCopy()))
 	}
 	c.awaitNothingLeft()
 }

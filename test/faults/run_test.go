@@ -128,10 +128,15 @@ func (r *run) finish() {
 
 // discard deletes an object whatever its finalizers.
 func discard(ctx context.Context, object client.Object) error {
-	if err := management.Client.Delete(ctx, object); err != nil {
-		return client.IgnoreNotFound(err)
+	if err := deleteIfThere(ctx, object); err != nil {
+		return err
 	}
-	return client.IgnoreNotFound(management.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":[]}}`))))
+	strip := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":[]}}`))
+	return client.IgnoreNotFound(insist(func() error { return management.Client.Patch(ctx, object, strip) }))
+}
+
+func deleteIfThere(ctx context.Context, object client.Object) error {
+	return client.IgnoreNotFound(insist(func() error { return management.Client.Delete(ctx, object) }))
 }
 
 func (r *run) saveJournal() string {

@@ -39,7 +39,7 @@ func TestShardsServeTheirOwnClustersAndShareConnections(t *testing.T) {
 
 	west.apply()
 	east.create()
-	r.Expect(east.one.VMs()).NotTo(ContainElement(HaveField("Name", ContainSubstring(west.name+"-"))), "no manager serves it yet")
+	r.Expect(east.one.VMs()).NotTo(ContainElement(HaveField("Name", HavePrefix(west.name+"-"))), "no manager serves it yet")
 	for name := range providerPrograms {
 		r.deploy(name, "c2")
 	}
@@ -67,7 +67,7 @@ func TestShardsServeTheirOwnClustersAndShareConnections(t *testing.T) {
 
 	// The shard that is done must not let go of what the other still needs.
 	for _, object := range slices.Concat(shared, east.objects) {
-		r.must(client.IgnoreNotFound(management.Client.Delete(r.ctx, object.DeepCopy())))
+		r.must(deleteIfThere(r.ctx, object.DeepCopy()))
 	}
 	r.await("the first shard's objects to go", func() error {
 		left := slices.DeleteFunc(r.objects(), func(object unstructured.Unstructured) bool {
