@@ -57,6 +57,8 @@ func TestAHostIsReservedOnceAndFreedOnlyAfterItsWipe(t *testing.T) {
 	_, copied := r.addMachine("copy", m.Spec)
 	r.await(copied, infrav1.HostLostReason)
 	r.Expect(copied.Status.Identity).To(BeNil())
+	r.must(env.Client.Delete(ctx, &clusterv1.Machine{ObjectMeta: r.meta("copy")})) // It would take the freed host.
+	r.await(copied, infrav1.WaitingForOwnerReason)
 
 	r.must(env.Client.Delete(ctx, machine))
 	r.must(env.Client.Delete(ctx, m))
@@ -67,7 +69,6 @@ func TestAHostIsReservedOnceAndFreedOnlyAfterItsWipe(t *testing.T) {
 	r.must(r.omni.Remove(ctx, node.Metadata()))
 	r.Consistently(r.labelsOf).WithArguments(id).Should(HaveKeyWithValue(omnitemplate.OwnerLabel, markOf(m)))
 
-	r.must(env.Client.Delete(ctx, &clusterv1.Machine{ObjectMeta: r.meta("copy")})) // It would take the freed host.
 	r.edit(r.cluster, func() { r.cluster.Spec.Paused = new(false) })
 	r.await(m, "gone")
 	r.Expect(r.labelsOf(id)).To(Equal(unmarked))

@@ -20,7 +20,7 @@ const importDoubt = 3
 
 // retireIfUnused deletes an object that no source names any more, once the VMs made from its image are gone.
 func (r *imageImporter) retireIfUnused(ctx context.Context, img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) (stays bool, _ error) {
-	if used, err := r.used(ctx, img, clusters); used || err != nil {
+	if used, err := r.used(ctx, r.client, img, clusters); used || err != nil {
 		return err == nil, err
 	}
 	// An image that no Cluster is left for says in its deletion what holds it up.
@@ -35,6 +35,9 @@ func (r *imageImporter) retireIfUnused(ctx context.Context, img *infrav1.OpenNeb
 			wait := progress.AsWait(err)
 			return wait != nil && wait.Reason == infrav1.ImageInUseReason, err
 		}
+	}
+	if used, err := r.used(ctx, r.live, img, clusters); used || err != nil {
+		return err == nil, err
 	}
 	// The precondition fails if a cluster has become an owner meanwhile.
 	return false, client.IgnoreNotFound(r.client.Delete(ctx, img, client.Preconditions{UID: &img.UID, ResourceVersion: &img.ResourceVersion}))

@@ -25,11 +25,11 @@ type imageUsers struct {
 	clusters  infrav1.OpenNebulaClusterList
 }
 
-func (r *imageImporter) usersIn(ctx context.Context, namespace string) (*imageUsers, error) {
+func imageUsersIn(ctx context.Context, reader client.Reader, namespace string) (*imageUsers, error) {
 	users := &imageUsers{}
 	var errs []error
 	for _, list := range []client.ObjectList{&users.machines, &users.templates, &users.clusters} {
-		errs = append(errs, r.client.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
+		errs = append(errs, reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("listing the image's users: %w", err)
@@ -68,7 +68,7 @@ func (u *imageUsers) sourcesOf(cluster *clusterv1.Cluster) []*infrav1.OpenNebula
 }
 
 // used reports whether an owner names the image. An object that no Cluster owns was made by hand, and always is.
-func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) (bool, error) {
+func (r *imageImporter) used(ctx context.Context, reader client.Reader, img *infrav1.OpenNebulaImage, clusters []*clusterv1.Cluster) (bool, error) {
 	// A cluster that is being deleted may still be orphaned.
 	undecided := func(cluster *clusterv1.Cluster) bool {
 		return isPausedCluster(cluster) || apiobject.IsDeleting(cluster)
@@ -76,7 +76,7 @@ func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, 
 	if len(owningClusters(img)) == 0 || slices.ContainsFunc(clusters, undecided) {
 		return true, nil
 	}
-	users, err := r.usersIn(ctx, img.Namespace)
+	users, err := imageUsersIn(ctx, reader, img.Namespace)
 	if err != nil {
 		return false, err
 	}
@@ -108,7 +108,7 @@ func (r *imageImporter) used(ctx context.Context, img *infrav1.OpenNebulaImage, 
 
 // ownVMs returns the IDs of the VMs that this shard's machines and routers in the namespace have through the image's connection.
 func (r *imageImporter) ownVMs(ctx context.Context, inventory *one.Inventory, img *infrav1.OpenNebulaImage) (map[int]bool, error) {
-	users, err := r.usersIn(ctx, img.Namespace)
+	users, err := imageUsersIn(ctx, r.client, img.Namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (r *machineReconciler) adopt(ctx context.Context, m *infrav1.OpenNebulaMach
 		v.PollWithin(0)
 		return finding{outcome: r.interim()}
 	case apiobject.IsDeleting(m):
-		return r.adoptToDestroy(ctx, m, owners, v)
+		return r.adoptToDestroy(ctx, m, v)
 	case owners.machine == nil || owners.machine.Annotations[controlplanev1.MemberHook] != m.Spec.Adopt.UUID:
 		return finding{outcome: progress.Waitf(shared.AdoptionPendingReason,
 			"the VM is taken over after the Omni cluster; the OmniControlPlane's Adopted condition says more")}
@@ -54,28 +54,26 @@ func (r *machineReconciler) adopt(ctx context.Context, m *infrav1.OpenNebulaMach
 
 // adoptToDestroy marks the VM of a machine that was deleted after its cluster was taken over, so that the VM
 // goes with it. Before the takeover, or if it is not the VM that was found, the VM is left alone.
-func (r *machineReconciler) adoptToDestroy(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners, v view) finding {
-	controlPlane, err := r.controlPlaneOf(ctx, owners.cluster)
-	if err != nil {
-		return finding{outcome: err}
+func (r *machineReconciler) adoptToDestroy(ctx context.Context, m *infrav1.OpenNebulaMachine, v view) finding {
+	if stays, err := r.leftAlone(ctx, m); stays || err != nil {
+		return finding{outcome: err, released: stays, vmStays: stays}
 	}
-	if !mayDestroyAdopted(m.Spec.Adopt.UUID, owners, controlPlane) {
-		return finding{released: true, vmStays: true}
-	}
-	err = r.memories.of(m).create.try(r.timing, func() error { return r.markVM(ctx, m, v) })
+	err := r.memories.of(m).create.try(r.timing, func() error { return r.markVM(ctx, m, v) })
 	if wait := progress.AsWait(err); wait != nil && (wait.Reason == shared.AdoptionRefusedReason || wait.Reason == infrav1.ReferenceNotFoundReason) {
 		return finding{released: true, vmStays: true}
 	}
 	return finding{outcome: err}
 }
 
-// neverTakenOver reports whether a deleted machine's VM is to be left alone, whatever OpenNebula would say of it.
-func (r *machineReconciler) neverTakenOver(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners) bool {
-	if !adopting(m) || awaitLeaving(owners.machine) != nil {
-		return false
+// leftAlone reports whether a deleted machine's VM is to stay, whatever OpenNebula would say of it. That cannot
+// be taken back, so the API server is asked.
+func (r *machineReconciler) leftAlone(ctx context.Context, m *infrav1.OpenNebulaMachine) (bool, error) {
+	owners, err := ownersOf(ctx, r.live, m)
+	if err != nil {
+		return false, err
 	}
 	controlPlane, err := r.controlPlaneOf(ctx, owners.cluster)
-	return err == nil && !mayDestroyAdopted(m.Spec.Adopt.UUID, owners, controlPlane)
+	return err == nil && !mayDestroyAdopted(m.Spec.Adopt.UUID, owners, controlPlane), err
 }
 
 // mayDestroyAdopted needs the control plane's word that the node has left. Only a Machine that was deleted

@@ -57,7 +57,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return provider.AwaitCache, nil
 	}
 	stored := m.Status.DeepCopy()
-	owners, err := r.ownersOf(ctx, m)
+	owners, err := ownersOf(ctx, r.client, m)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -92,19 +92,19 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	return progress.Result(found.outcome, found.cleanup, r.keepClaims(ctx, m), progress.SaveLocked(ctx, r.client, m, &m.Status, stored))
 }
 
-func (r *machineReconciler) ownersOf(ctx context.Context, m *infrav1.OpenNebulaMachine) (owners, error) {
+func ownersOf(ctx context.Context, reader client.Reader, m *infrav1.OpenNebulaMachine) (owners, error) {
 	var found owners
 	var err error
 	if name := ownership.OwnerName(m, "Machine"); name != "" {
 		machine := &clusterv1.Machine{}
-		switch err := r.client.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: name}, machine); {
+		switch err := reader.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: name}, machine); {
 		case err == nil:
 			found.machine = machine
 		case !apierrors.IsNotFound(err):
 			return found, fmt.Errorf("reading Machine %s: %w", name, err)
 		}
 	}
-	found.cluster, err = ownership.ClusterOf(ctx, r.client, m)
+	found.cluster, err = ownership.ClusterOf(ctx, reader, m)
 	return found, err
 }
 

@@ -61,8 +61,10 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenNebulaM
 		if untried {
 			return finding{released: true}
 		}
-		if r.neverTakenOver(ctx, m, owners) {
-			return finding{released: true, vmStays: true}
+		if adopting(m) && awaitLeaving(owners.machine) == nil {
+			if stays, err := r.leftAlone(ctx, m); stays || err != nil {
+				return finding{outcome: err, blind: true, released: stays, vmStays: stays}
+			}
 		}
 	}
 	if err != nil {

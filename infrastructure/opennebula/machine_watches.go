@@ -34,12 +34,19 @@ func (r *machineReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 	clusterToMachines := func(ctx context.Context, cluster client.Object) []ctrl.Request {
 		return r.machinesMatching(ctx, cluster.GetNamespace(), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.GetName()})
 	}
+	// A machine that has yet to inherit its connection hears nothing from that.
+	toUnconnected := func(ctx context.Context, infra client.Object) []ctrl.Request {
+		return connection.RequestsWhere(ctx, r.client, &infrav1.OpenNebulaMachineList{}, infra.GetNamespace(), func(m *infrav1.OpenNebulaMachine) bool {
+			return m.ConnectionName() == ""
+		})
+	}
 	machineToInfrastructure := util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("OpenNebulaMachine"))
 	controller, err := ctrl.NewControllerManagedBy(mgr).
 		For(&infrav1.OpenNebulaMachine{}).
 		WithOptions(r.options.Controller()).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(machineToInfrastructure), builder.WithPredicates(predicate.Or(specOrHooksChanged, nodeJoined))).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(clusterToMachines), builder.WithPredicates(clusterGateChanged)).
+		Watches(&infrav1.OpenNebulaCluster{}, handler.EnqueueRequestsFromMapFunc(toUnconnected), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.OpenNebulaImage{}, r.images.waitingMachines()).
 		WatchesRawSource(r.pool.Source(r.machinesConcerned)).
 		Build(r)

@@ -115,6 +115,10 @@ func (p *recordPass) create(ctx context.Context, summary record.Summary) error {
 		p.mem.failure = setback{cause: wait, until: time.Now().Add(wait.Retry)}
 		return err
 	}
+	// A cache may still show the finalizer of the try that was refused.
+	if err := p.memories.refusal(p.infra, p.session); err != nil {
+		return weightiest(p.setMayExist(ctx, false), err)
+	}
 	content := record.Record{Created: p.cluster.CreationTimestamp.UTC()}.With(summary, time.Now())
 	body, err := content.Encode()
 	if err == nil {

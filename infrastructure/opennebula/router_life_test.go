@@ -148,6 +148,7 @@ func TestMovedClusterIsRebuiltWithoutAWrite(t *testing.T) {
 	r.Expect(r.cloud.tap.Counts().Writes()).To(BeEmpty())
 
 	version := moved.ResourceVersion
+	r.Eventually(r.cloud.tap.Counts).Should(HaveKey("one.vnpool.info"), "the new session lists the networks once")
 	r.cloud.tap.ResetCounts()
 	r.awaitPolls(5)
 	r.Expect(r.cloud.tap.Counts()).To(HaveLen(1), "an idle router costs nothing but the shared list")

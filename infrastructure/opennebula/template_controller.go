@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
@@ -55,6 +56,7 @@ func setupMachineTemplates(mgr ctrl.Manager, pool *sessionPool, options provider
 		For(&infrav1.OpenNebulaMachineTemplate{}).
 		WithOptions(options.Controller()).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(clusterChanged), builder.WithPredicates(clusterGateChanged)).
+		Watches(&infrav1.OpenNebulaCluster{}, handler.EnqueueRequestsFromMapFunc(clusterChanged), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(pool.Source(healthChanged)).
 		Complete(r)
 }

@@ -120,14 +120,20 @@ func (s *Session) find(ctx context.Context, c *catalog, pick func([]Object) (Obj
 		}
 		return pick(l.objects)
 	}
-	if cached := c.latest.Load(); cached != nil {
+	cached := c.latest.Load()
+	if cached != nil {
 		object, err := search(cached)
 		if age := time.Since(cached.at); age < 2*s.timing.BusyPoll || (err == nil && age < c.lifetime) {
 			return object, err
 		}
 	}
 	// The load outlives an impatient caller, who finds its result at the next try.
-	loaded := c.loading.DoChan("", func() (any, error) { return s.load(context.WithoutCancel(ctx), c), nil })
+	loaded := c.loading.DoChan("", func() (any, error) {
+		if latest := c.latest.Load(); latest != nil && latest != cached {
+			return latest, nil // Another caller's load has ended meanwhile.
+		}
+		return s.load(context.WithoutCancel(ctx), c), nil
+	})
 	select {
 	case result := <-loaded:
 		return search(result.Val.(*listing))
