@@ -3,10 +3,8 @@ package kubeconfigexport
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -45,7 +43,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if !r.options.Watches(export) {
 		return ctrl.Result{}, nil
 	}
-	cluster, err := r.clusterNamed(ctx, export.Namespace, export.Spec.ClusterRef.Name)
+	cluster, err := apiobject.Find[clusterv1.Cluster](ctx, r.client, export.Namespace, export.Spec.ClusterRef.Name)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -64,19 +62,6 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	progress.Report(export, clusterv1.ReadyCondition, addonsv1.TokenIssuedReason, outcome)
 	export.Status.ObservedGeneration = export.Generation
 	return progress.Result(outcome, &progress.Wait{Retry: next}, progress.Save(ctx, r.client, before, export))
-}
-
-// clusterNamed returns nil if there is no such Cluster.
-func (r *reconciler) clusterNamed(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
-	cluster := &clusterv1.Cluster{}
-	switch err := r.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cluster); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading Cluster %s: %w", name, err)
-	default:
-		return cluster, nil
-	}
 }
 
 // claim stores the finalizer and the owner ID before there is a Secret. The write brings on the next pass.

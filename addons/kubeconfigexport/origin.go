@@ -70,7 +70,8 @@ func (r *reconciler) controlPlaneOf(ctx context.Context, cluster *clusterv1.Clus
 	name, controlPlane := cluster.Spec.ControlPlaneRef.Name, &controlplanev1.OmniControlPlane{}
 	switch err := r.client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, controlPlane); {
 	case apierrors.IsNotFound(err):
-		return nil, progress.Waitf(addonsv1.ControlPlaneUnavailableReason, "OmniControlPlane %s does not exist", name)
+		// One that appears with another Cluster's label wakes no export of this one.
+		return nil, progress.Waitf(addonsv1.ControlPlaneUnavailableReason, "OmniControlPlane %s does not exist", name).RetryAfter(providerRetry)
 	case err != nil:
 		return nil, fmt.Errorf("reading OmniControlPlane %s: %w", name, err)
 	case ownership.ClusterName(controlPlane) != cluster.Name:

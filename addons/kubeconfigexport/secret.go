@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	addonsv1 "github.com/omnebula/omnebula/api/addons/v1alpha1"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
@@ -50,7 +51,7 @@ func (r *reconciler) readSecret(ctx context.Context, export *addonsv1.Kubeconfig
 func (r *reconciler) refuseReservedName(ctx context.Context, wanted *corev1.Secret) error {
 	name, _, notReserved := secret.ParseSecretName(wanted.Name)
 	if notReserved == nil {
-		if cluster, err := r.clusterNamed(ctx, wanted.Namespace, name); cluster == nil {
+		if cluster, err := apiobject.Find[clusterv1.Cluster](ctx, r.live, wanted.Namespace, name); cluster == nil {
 			return err
 		}
 		return progress.Waitf(addonsv1.NotOwnedReason, "Cluster API keeps the name %s for Cluster %s; make an export with another", wanted.Name, name)

@@ -95,7 +95,7 @@ func (r *reconciler) fill(ctx context.Context, export *addonsv1.KubeconfigExport
 
 	switch renewAt := pace.RenewAt(wish, kubeconfig, sameRequest); {
 	case !now.Before(renewAt):
-		if err := renewal.Confirm(ctx, r.live, wanted); err != nil {
+		if err := renewal.Confirm(ctx, r.live, export, wanted); err != nil {
 			return 0, err
 		}
 		kubeconfig, err = pace.Issue(now, addonsv1.TokenRenewalFailedReason, func() (omni.Kubeconfig, error) {

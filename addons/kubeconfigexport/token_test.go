@@ -158,6 +158,9 @@ func TestFailedRenewalKeepsTheOldToken(t *testing.T) {
 	before := r.secret()
 	readOnly, err := r.omni.NewServiceAccount("reader", omnisim.RoleReader)
 	r.must(err)
+	// This ends the session of the old key, which could otherwise renew before the new one is seen.
+	r.patch(r.credential, "stringData: {serviceAccountKey: invalid}")
+	r.awaitUnready(shared.InvalidConnectionReason)
 	r.patch(r.credential, fmt.Sprintf("stringData: {serviceAccountKey: %q}", readOnly))
 	r.omni.SetFaults(omnisim.Faults{Down: true})
 	r.awaitUnready(shared.UnreachableReason)

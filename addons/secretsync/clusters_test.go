@@ -64,7 +64,10 @@ func TestADeadClusterHoldsUpNoOtherAndNotItsOwnDeletion(t *testing.T) {
 		syncs = append(syncs, r.sync(fmt.Sprint("copy-", i), toProd))
 	}
 	for _, sync := range syncs {
-		r.awaitReason(sync, clusterv1.ReadyReason)
+		r.Eventually(func() string {
+			r.awaitReason(sync, clusterv1.ReadyReason)
+			return sync.Status.Summary
+		}).Should(Equal("2/2"))
 	}
 	r.silence("west")
 	r.patch(env.Client, r.secret("source"), `{"stringData":{"token":"two"}}`)

@@ -37,7 +37,8 @@ func disksOnLeaving(ctx context.Context, session *omni.Session, step membership.
 		return infrav1.DisksUnwiped, nil
 	case status.TypedSpec().Value.GetMaintenance():
 		return infrav1.DisksWiped, nil
-	case m.Maintenance:
+	case m.Maintenance || (!m.Connected && status.TypedSpec().Value.GetConnected()):
+		// The step was chosen on a status that no longer holds.
 		return "", syncing()
 	default:
 		return infrav1.DisksUnwiped, nil

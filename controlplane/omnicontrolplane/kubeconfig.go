@@ -63,7 +63,7 @@ func (r *reconciler) writeKubeconfig(ctx context.Context, p *pass, session *omni
 
 	wanted, due := stored.DeepCopy(), !r.clock.Now().Before(kubeconfigDue(pace, wish, stored))
 	if due {
-		if err := renewal.Confirm(ctx, r.live, stored); err != nil {
+		if err := renewal.Confirm(ctx, r.live, p.controlPlane, stored); err != nil {
 			return renewAt, err
 		}
 		kubeconfig, err := pace.Issue(r.clock.Now(), controlplanev1.KubeconfigRenewalFailedReason, func() (omni.Kubeconfig, error) {

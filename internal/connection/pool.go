@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/metrics"
 	"github.com/omnebula/omnebula/internal/progress"
 )
@@ -54,7 +55,13 @@ func (p *Pool[S]) For(ctx context.Context, user User) (S, error) {
 	var none S
 	name := user.ConnectionName()
 	conn := p.kind.New()
-	err := p.cache.Get(ctx, client.ObjectKey{Namespace: user.GetNamespace(), Name: name}, conn)
+	key := client.ObjectKey{Namespace: user.GetNamespace(), Name: name}
+	err := p.cache.Get(ctx, key, conn)
+	if err == nil && apiobject.IsDeleting(conn) && !apiobject.IsDeleting(user) {
+		// The guard may have let go already, and then nothing would keep the connection for this user.
+		conn = p.kind.New()
+		err = p.live.Get(ctx, key, conn)
+	}
 	if apierrors.IsNotFound(err) {
 		return none, progress.Waitf(shared.ConnectionNotFoundReason, "%s %s does not exist; create it", p.kind.Name, name)
 	}

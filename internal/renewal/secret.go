@@ -1,6 +1,7 @@
 package renewal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/connection"
 )
 
@@ -35,18 +37,17 @@ func ReadSecret(ctx context.Context, cached *connection.SecretReader, live clien
 // Exists reports whether ReadSecret found the Secret.
 func Exists(stored *corev1.Secret) bool { return stored.ResourceVersion != "" }
 
-// Confirm returns a conflict if what ReadSecret returned is out of date. It comes before a request for a token,
-// which could then be neither stored nor revoked.
-func Confirm(ctx context.Context, live client.Reader, stored *corev1.Secret) error {
-	if !Exists(stored) {
-		return nil
+// Confirm comes before a request for a token, which cannot be revoked. It returns a conflict if the spec of the object
+// that wants one, or the Secret that ReadSecret returned, is out of date.
+func Confirm[T any, P apiobject.Pointer[T]](ctx context.Context, live client.Reader, owner P, stored *corev1.Secret) error {
+	ownerNow, ownerErr := apiobject.Find[T, P](ctx, live, owner.GetNamespace(), owner.GetName())
+	secretNow, secretErr := apiobject.Find[corev1.Secret](ctx, live, stored.Namespace, stored.Name)
+	if err := errors.Join(ownerErr, secretErr); err != nil {
+		return err
 	}
-	current := &corev1.Secret{}
-	if err := live.Get(ctx, client.ObjectKeyFromObject(stored), current); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading Secret %s: %w", stored.Name, err)
-	}
-	if current.ResourceVersion != stored.ResourceVersion {
-		return apierrors.NewConflict(corev1.Resource("secrets"), stored.Name, errors.New("it has changed since it was read"))
+	sameOwner := ownerNow != nil && ownerNow.GetUID() == owner.GetUID() && ownerNow.GetGeneration() == owner.GetGeneration()
+	if !sameOwner || cmp.Or(secretNow, &corev1.Secret{}).ResourceVersion != stored.ResourceVersion {
+		return apierrors.NewConflict(corev1.Resource("secrets"), stored.Name, errors.New("it or its owner has changed since it was read"))
 	}
 	return nil
 }

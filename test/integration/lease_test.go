@@ -164,8 +164,8 @@ func TestRecordOfAnEarlierLifeIsNotMatched(t *testing.T) {
 	r.hardware.boot(earlier.id, "earlier", data)
 	r.Eventually(r.inOmni).WithArguments(earlier).Should(HaveField("Connected", true))
 	r.kill(earlier)
-	// Once this one has joined, the providers' caches hold all that came before.
-	r.runningWorker("later", vm)
+	// Once this one has been matched by its address, the providers' caches hold all that came before.
+	r.runningWorker("later", leased)
 	r.patch(worker.config, "metadata: {annotations: {cluster.x-k8s.io/paused: null}}")
 	r.await(worker.config, "Paused", "False ")
 	r.Consistently(func() (string, error) {
