@@ -99,8 +99,10 @@ func (e *Environment) start(ctx context.Context, flags []string) error {
 		return err
 	}
 	e.Config = e.Cluster.RESTConfig()
-	e.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: e.Scheme})
-	return err
+	if e.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: e.Scheme}); err != nil {
+		return err
+	}
+	return lagWatches(e.Config)
 }
 
 // Stop ends the server and removes its files.
