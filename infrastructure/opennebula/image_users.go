@@ -18,7 +18,7 @@ import (
 	"github.com/omnebula/omnebula/internal/ownership"
 )
 
-// imageUsers are the objects of a namespace that can name an image. They are the cache's own, for reading only.
+// imageUsers are the objects of a namespace that can name an image. They may be the cache's own, for reading only.
 type imageUsers struct {
 	machines  infrav1.OpenNebulaMachineList
 	templates infrav1.OpenNebulaMachineTemplateList

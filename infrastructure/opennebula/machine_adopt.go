@@ -39,13 +39,14 @@ func uuidOf(m *infrav1.OpenNebulaMachine) string {
 // then on, deleting it takes the node out of its cluster before the VM is destroyed.
 func (r *machineReconciler) adopt(ctx context.Context, m *infrav1.OpenNebulaMachine, owners owners, v view) finding {
 	mem := r.memories.of(m)
+	hooked := owners.machine != nil && owners.machine.Annotations[controlplanev1.MemberHook] == m.Spec.Adopt.UUID
 	switch {
 	case !v.inventory.Began.After(mem.touchedAt):
 		v.PollWithin(0)
 		return finding{outcome: r.interim()}
 	case apiobject.IsDeleting(m):
-		return r.adoptToDestroy(ctx, m, v)
-	case owners.machine == nil || owners.machine.Annotations[controlplanev1.MemberHook] != m.Spec.Adopt.UUID:
+		return r.adoptToDestroy(ctx, m, hooked, v)
+	case !hooked:
 		return finding{outcome: progress.Waitf(shared.AdoptionPendingReason,
 			"the VM is taken over after the Omni cluster; the OmniControlPlane's Adopted condition says more")}
 	}
@@ -54,9 +55,11 @@ func (r *machineReconciler) adopt(ctx context.Context, m *infrav1.OpenNebulaMach
 
 // adoptToDestroy marks the VM of a machine that was deleted after its cluster was taken over, so that the VM
 // goes with it. Before the takeover, or if it is not the VM that was found, the VM is left alone.
-func (r *machineReconciler) adoptToDestroy(ctx context.Context, m *infrav1.OpenNebulaMachine, v view) finding {
-	if stays, err := r.leftAlone(ctx, m); stays || err != nil {
-		return finding{outcome: err, released: stays, vmStays: stays}
+func (r *machineReconciler) adoptToDestroy(ctx context.Context, m *infrav1.OpenNebulaMachine, hooked bool, v view) finding {
+	if !hooked {
+		if stays, err := r.leftAlone(ctx, m); stays || err != nil {
+			return finding{outcome: err, released: stays, vmStays: stays}
+		}
 	}
 	err := r.memories.of(m).create.try(r.timing, func() error { return r.markVM(ctx, m, v) })
 	if wait := progress.AsWait(err); wait != nil && (wait.Reason == shared.AdoptionRefusedReason || wait.Reason == infrav1.ReferenceNotFoundReason) {
@@ -71,6 +74,9 @@ func (r *machineReconciler) leftAlone(ctx context.Context, m *infrav1.OpenNebula
 	owners, err := ownersOf(ctx, r.live, m)
 	if err != nil {
 		return false, err
+	}
+	if wait := awaitLeaving(owners.machine); wait != nil {
+		return false, wait
 	}
 	controlPlane, err := r.controlPlaneOf(ctx, owners.cluster)
 	return err == nil && !mayDestroyAdopted(m.Spec.Adopt.UUID, owners, controlPlane), err

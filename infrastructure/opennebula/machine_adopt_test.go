@@ -11,6 +11,7 @@ import (
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	infrav1 "github.com/omnebula/omnebula/api/infrastructure/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
+	"github.com/omnebula/omnebula/internal/ownership"
 	sim "github.com/omnebula/omnebula/internal/sandbox/opennebula"
 )
 
@@ -84,6 +85,26 @@ func TestVMDeletedBeforeItsMarkIsDestroyed(t *testing.T) {
 	r.await(m, "is EPILOG")
 	r.Expect(m.Status.Identity.Disposable).To(BeTrue())
 	r.cloud.Stall(sim.StepEpilog, false)
+	r.awaitRemoval(m)
+	r.expectEmptyCloud()
+}
+
+func TestVMOfAHookedMachineIsDestroyedThoughItHadNoMarkYet(t *testing.T) {
+	r := newRig(t)
+	id := r.byHand(allocate, "CPU=1 MEMORY=512 NIC=[NETWORK_ID=1]")
+	vm, _ := r.cloud.VM(id)
+	m := r.addMachine("heir", func(m *infrav1.OpenNebulaMachine, machine *clusterv1.Machine) {
+		m.Spec.Adopt, m.Spec.ProviderID, m.Spec.ConnectionRef = &infrav1.VMAdoption{UUID: vm.UUID}, fmt.Sprint("one://", id), &shared.LocalReference{Name: "one"}
+		m.Annotations, m.Finalizers = map[string]string{clusterv1.PausedAnnotation: ""}, []string{infrav1.OpenNebulaMachineFinalizer}
+		m.Spec.OwnerID = ownership.NewID()
+		machine.Annotations = map[string]string{controlplanev1.MemberHook: vm.UUID}
+	})
+	r.delete(m)
+	r.patch(m, `{"metadata":{"annotations":null}}`)
+	r.await(m, "stays until Machine heir")
+	r.Eventually(func() string { vm, _ := r.cloud.VM(id); return vm.UserTemplate.Get("LABELS") }).Should(Equal(markOf(m)))
+
+	r.patch(&clusterv1.Machine{ObjectMeta: r.meta("heir")}, `{"metadata":{"annotations":null}}`)
 	r.awaitRemoval(m)
 	r.expectEmptyCloud()
 }

@@ -61,7 +61,7 @@ func (r *machineReconciler) converge(ctx context.Context, m *infrav1.OpenNebulaM
 		if untried {
 			return finding{released: true}
 		}
-		if adopting(m) && awaitLeaving(owners.machine) == nil {
+		if adopting(m) {
 			if stays, err := r.leftAlone(ctx, m); stays || err != nil {
 				return finding{outcome: err, blind: true, released: stays, vmStays: stays}
 			}

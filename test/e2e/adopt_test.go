@@ -220,9 +220,13 @@ var _ = Describe("Adoption", Ordered, func() {
 			}
 			Eventually(ctx, cluster.Machines).Should(HaveEach(HaveField("Spec.ProviderID", Not(BeEmpty()))))
 
+			// Core keeps the control plane for as long as there is a MachineDeployment.
+			deployment := cluster.Manifest.OfKind("MachineDeployment")[0].DeepCopy()
+			box.Edit(ctx, deployment, func() { controllerutil.AddFinalizer(deployment, "example.com/hold") })
 			Expect(box.Client.Delete(ctx, cluster.Object())).To(Succeed())
 			Eventually(ctx, adopted(cluster)).Should(framework.BeBlockedBy(clusterv1.DeletingReason))
 			cluster.EditControlPlane(ctx, func(spec *controlplanev1.OmniControlPlaneSpec) { spec.Suspend = false })
+			box.Edit(ctx, deployment, func() { controllerutil.RemoveFinalizer(deployment, "example.com/hold") })
 			Eventually(ctx, box.Exists).WithArguments(cluster.Object()).Should(BeFalse())
 			Expect(box.Snapshot(ctx).Rest).To(BeComparableTo(before.Rest))
 		})
