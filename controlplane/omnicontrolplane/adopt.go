@@ -166,7 +166,7 @@ func (r *reconciler) resumeWorkers(ctx context.Context, p *pass) error {
 
 func (r *reconciler) resumeLiveWorkers(ctx context.Context, p *pass) error {
 	deployments := &clusterv1.MachineDeploymentList{}
-	if err := r.live.List(ctx, deployments, client.InNamespace(p.controlPlane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: ownership.ClusterName(p.controlPlane)}); err != nil {
+	if err := r.listLive(ctx, p, deployments); err != nil {
 		return fmt.Errorf("listing MachineDeployments: %w", err)
 	}
 	machineSets, err := r.machineSets(ctx, p)
@@ -194,10 +194,5 @@ func (r *reconciler) resume(ctx context.Context, obj client.Object) error {
 	if !pausedForAdoption(obj) {
 		return nil
 	}
-	resumed := obj.DeepCopyObject().(client.Object)
-	delete(resumed.GetAnnotations(), clusterv1.PausedAnnotation)
-	if err := r.client.Patch(ctx, resumed, client.MergeFrom(obj)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("resuming %s: %w", obj.GetName(), err)
-	}
-	return nil
+	return r.annotate(ctx, obj, clusterv1.PausedAnnotation, "")
 }

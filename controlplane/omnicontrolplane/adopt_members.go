@@ -12,13 +12,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/api/shared"
 	"github.com/omnebula/omnebula/internal/apiobject"
 	"github.com/omnebula/omnebula/internal/omnitemplate"
-	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -100,7 +98,7 @@ func (r *reconciler) providerIDOf(ctx context.Context, machine *clusterv1.Machin
 // machineSets asks the API server: a MachineDeployment that is resumed before its set would make another.
 func (r *reconciler) machineSets(ctx context.Context, p *pass) (map[string]*clusterv1.MachineSet, error) {
 	list := &clusterv1.MachineSetList{}
-	err := r.live.List(ctx, list, client.InNamespace(p.controlPlane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: ownership.ClusterName(p.controlPlane)})
+	err := r.listLive(ctx, p, list)
 	if err != nil {
 		return nil, fmt.Errorf("listing MachineSets: %w", err)
 	}

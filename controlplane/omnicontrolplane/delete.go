@@ -8,12 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	controlplanev1 "github.com/omnebula/omnebula/api/controlplane/v1alpha1"
 	"github.com/omnebula/omnebula/internal/omni"
-	"github.com/omnebula/omnebula/internal/ownership"
 	"github.com/omnebula/omnebula/internal/progress"
 )
 
@@ -76,7 +74,7 @@ func (r *reconciler) awaitWorkers(ctx context.Context, p *pass) error {
 // awaitLive confirms with the API server, before a step that cannot be undone, that no such Machine is left.
 func (r *reconciler) awaitLive(ctx context.Context, p *pass, matches func(*clusterv1.Machine) bool) error {
 	live := &clusterv1.MachineList{}
-	err := r.live.List(ctx, live, client.InNamespace(p.controlPlane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: ownership.ClusterName(p.controlPlane)})
+	err := r.listLive(ctx, p, live)
 	if err != nil {
 		return fmt.Errorf("listing Machines: %w", err)
 	}

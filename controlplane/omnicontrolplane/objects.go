@@ -44,6 +44,11 @@ func listObjects(ctx context.Context, cache client.Reader, controlPlane *control
 	}, nil
 }
 
+// listLive asks the API server for the cluster's objects of one kind.
+func (r *reconciler) listLive(ctx context.Context, p *pass, list client.ObjectList) error {
+	return r.live.List(ctx, list, client.InNamespace(p.controlPlane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: ownership.ClusterName(p.controlPlane)})
+}
+
 func byName[T any, P apiobject.Pointer[T]](items []T) map[string]P {
 	named := make(map[string]P, len(items))
 	for i := range items {

@@ -2,7 +2,6 @@ package opennebula
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -93,19 +92,12 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 }
 
 func ownersOf(ctx context.Context, reader client.Reader, m *infrav1.OpenNebulaMachine) (owners, error) {
-	var found owners
-	var err error
-	if name := ownership.OwnerName(m, "Machine"); name != "" {
-		machine := &clusterv1.Machine{}
-		switch err := reader.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: name}, machine); {
-		case err == nil:
-			found.machine = machine
-		case !apierrors.IsNotFound(err):
-			return found, fmt.Errorf("reading Machine %s: %w", name, err)
-		}
+	machine, err := apiobject.Find[clusterv1.Machine](ctx, reader, m.Namespace, ownership.OwnerName(m, "Machine"))
+	if err != nil {
+		return owners{}, err
 	}
-	found.cluster, err = ownership.ClusterOf(ctx, reader, m)
-	return found, err
+	cluster, err := ownership.ClusterOf(ctx, reader, m)
+	return owners{cluster: cluster, machine: machine}, err
 }
 
 // claim stores the finalizer and the owner ID, which must both precede the first remote effect.
