@@ -84,7 +84,7 @@ func (r *reconciler) controlPlaneOf(ctx context.Context, cluster *clusterv1.Clus
 func observeOrigin(remote omni.Reader, controlPlane *controlplanev1.OmniControlPlane) (origin, error) {
 	spec := controlPlane.Spec
 	found := origin{
-		Owner: omnitemplate.Owner{Cluster: spec.OmniClusterName, Mark: ownership.Mark(controlPlane, spec.OwnerID)},
+		Owner: omnitemplate.OwnerOf(controlPlane),
 		proxy: spec.ControlPlaneEndpoint.String(),
 	}
 	cluster, id := omni.Get[*omnires.Cluster](remote, found.Cluster), omni.Get[*omnires.ClusterUUID](remote, found.Cluster)

@@ -90,17 +90,13 @@ func adoptedHalfWay(ctx context.Context, controlPlane *controlplanev1.OmniContro
 	if err != nil {
 		return false, fmt.Errorf("looking up cluster %s in Omni: %s", controlPlane.Spec.OmniClusterName, omni.Words(err))
 	}
-	return !ownerOf(controlPlane).Owns(cluster), nil
-}
-
-func ownerOf(controlPlane *controlplanev1.OmniControlPlane) omnitemplate.Owner {
-	return omnitemplate.Owner{Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}
+	return !omnitemplate.OwnerOf(controlPlane).Owns(cluster), nil
 }
 
 // standsFor reports whether a node was made for the OmniConfig's Machine. The cluster's name is not proof of that,
 // and after an adoption elsewhere neither is the Machine's. The control plane may be nil.
 func standsFor(node *omnires.MachineSetNode, config *bootstrapv1.OmniConfig, controlPlane *controlplanev1.OmniControlPlane) bool {
-	if controlPlane != nil && !ownerOf(controlPlane).Owns(node) {
+	if controlPlane != nil && !omnitemplate.OwnerOf(controlPlane).Owns(node) {
 		return false
 	}
 	machine, _ := node.Metadata().Annotations().Get(omnitemplate.MachineAnnotation)

@@ -34,7 +34,7 @@ const defaultWipeTimeoutSeconds = 600
 // observe joins the two worlds into one observation, and has membership decide on it.
 func (r *reconciler) observe(ctx context.Context, p *pass, remote omni.Reader) error {
 	controlPlane, now := p.controlPlane, r.clock.Now()
-	p.owner = omnitemplate.Owner{Cluster: controlPlane.Spec.OmniClusterName, Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}
+	p.owner = omnitemplate.OwnerOf(controlPlane)
 	p.remote = observeRemote(remote, p.owner)
 
 	machines, err := r.observeOrphanedConfigs(ctx, p)

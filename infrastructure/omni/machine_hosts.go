@@ -26,7 +26,7 @@ type viewpoint struct {
 func viewpointOf(m *infrav1.OmniMachine, above owners) viewpoint {
 	v := viewpoint{mark: markOf(m), machine: ownership.OwnerName(m, "Machine")}
 	if controlPlane := above.controlPlane; controlPlane != nil {
-		v.owner = omnitemplate.Owner{Cluster: controlPlane.Spec.OmniClusterName, Mark: ownership.Mark(controlPlane, controlPlane.Spec.OwnerID)}
+		v.owner = omnitemplate.OwnerOf(controlPlane)
 		v.talosVersion = controlPlane.Spec.Talos.Tag()
 	}
 	return v
